@@ -1,0 +1,126 @@
+package sdk
+
+import (
+	"context"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/starload/starload/sdk/column"
+)
+
+// Warehouse stores the star and all of the engine's state. It is safe for concurrent use, and the engine holds
+// several transactions open at once. Errors that a new attempt could get past are marked with [Retry].
+type Warehouse interface {
+	// Begin waits for the locks, in order, and then starts a transaction that holds them to its end. The transaction
+	// sees at least what was committed before it had them. Its context covers only the wait.
+	//
+	// A transaction may stay idle for as long as its process runs, but one whose process has died or frozen must
+	// lose its locks.
+	Begin(ctx context.Context, locks ...Lock) (Tx, error)
+	// Query runs a user's SQL. It yields the result's rows, or one empty batch if it has columns and no rows.
+	// Values of a type that is no column type come as text.
+	Query(ctx context.Context, sql string, yield func(arrow.RecordBatch) error) error
+}
+
+// Lock is a name that every process on the warehouse agrees on.
+type Lock struct {
+	Name   string
+	Shared bool
+}
+
+// Tx is a transaction. Calls come one at a time, never from inside a yield, and each sees the writes before it.
+// A write may be buffered, and its error returned by a later call. After an error only Rollback is called.
+type Tx interface {
+	// Tables returns the columns, in order, of those of the named tables that exist.
+	Tables(ctx context.Context, names ...string) (map[string][]StoredColumn, error)
+	// Ensure creates a table, or adds the columns and indexes that it lacks and widens those whose type differs.
+	// It leaves other columns alone.
+	Ensure(ctx context.Context, table Table) error
+	// Rename gives a table a new name, and frees the old one for Ensure.
+	Rename(ctx context.Context, table, to string) error
+	// Drop removes a table, if it exists, with the views that Ensure made for it.
+	Drop(ctx context.Context, table string) error
+
+	// Scan yields, in any order, the rows that the filter picks, each once. Any column can be read as Text, and any
+	// integer as BigInt.
+	Scan(ctx context.Context, table string, fields []column.Field, where Filter, yield func(arrow.RecordBatch) error) error
+	// Append adds rows. Their columns go by name and have the table's types; those left out take their defaults.
+	Append(ctx context.Context, table string, rows arrow.RecordBatch) error
+	// Update copies values from the filter's rows to the table's rows that they pick, and counts the latter.
+	// No row of the table is picked twice.
+	Update(ctx context.Context, table string, where Filter, set []Assignment) (int64, error)
+	// Delete removes the rows that the filter picks, and counts them.
+	Delete(ctx context.Context, table string, where Filter) (int64, error)
+
+	// Commit ends the transaction. After an error it may have committed or not.
+	Commit(ctx context.Context) error
+	// Rollback ends the transaction, unless it has ended already.
+	Rollback()
+}
+
+// Table is a table as the engine wants it.
+type Table struct {
+	Name    string
+	Columns []Column
+	// PrimaryKey and Indexes say how rows are looked up. The engine keeps keys unique itself, so a warehouse that
+	// scans quickly may ignore both.
+	PrimaryKey []string
+	Indexes    [][]string
+	// Versioned tables have valid_from and valid_to, and get the function <name>_as_of(t) and the view <name>_current.
+	Versioned bool
+}
+
+// Column is a column of a [Table].
+type Column struct {
+	column.Field
+	NotNull bool // holds only for a column that is created with its table
+}
+
+// StoredColumn is a column as the warehouse has it.
+type StoredColumn struct {
+	column.Field
+	// Foreign is the warehouse's name for a type that is not exactly a column type's. Type is then Text.
+	Foreign string
+}
+
+// Filter picks the rows of a table for which some row of By meets every condition. The zero Filter picks all;
+// one whose By has no rows picks none.
+type Filter struct {
+	By arrow.RecordBatch
+	On []Condition
+}
+
+// Condition compares a column of the table with one of [Filter.By]. A null meets no condition.
+type Condition struct {
+	Column string
+	Is     Comparison
+	With   string
+}
+
+// Comparison is the operator of a [Condition], with the table's column on its left.
+type Comparison string
+
+// The comparisons.
+const (
+	Equal   Comparison = "="
+	Below   Comparison = "<"
+	Above   Comparison = ">"
+	AtLeast Comparison = ">="
+)
+
+// Assignment sets a column of the table from one of [Filter.By].
+type Assignment struct{ Column, From string }
+
+// Matching returns the filter for rows that equal a row of by in the named columns, or in all of its columns.
+func Matching(by arrow.RecordBatch, columns ...string) Filter {
+	if len(columns) == 0 {
+		for _, f := range by.Schema().Fields() {
+			columns = append(columns, f.Name)
+		}
+	}
+	filter := Filter{By: by}
+	for _, name := range columns {
+		filter.On = append(filter.On, Condition{name, Equal, name})
+	}
+	return filter
+}
