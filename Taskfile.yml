@@ -1,0 +1,67 @@
+# Run a task with `go tool task NAME`, and list them with `go tool task`.
+version: "3"
+
+vars:
+  GOLANGCI_LINT_VERSION: 2.15.0
+
+tasks:
+  default:
+    silent: true
+    cmds:
+      - go tool task --list
+
+  build:
+    desc: Build bin/starload
+    cmds:
+      - go build -o bin/starload ./cmd/starload
+
+  build:nocgo:
+    desc: Build bin/starload-nocgo, which needs no C compiler and has no DuckDB
+    cmds:
+      - CGO_ENABLED=0 go build -o bin/starload-nocgo ./cmd/starload
+
+  test:
+    desc: Run every test, against real servers; flags for go test follow --
+    deps: [services:up]
+    cmds:
+      - go test -count=1 ./... {{.CLI_ARGS}}
+
+  test:race:
+    desc: Run the engine's, the SDK's and the plugins' tests under the race detector
+    vars:
+      # DuckDB is slow to link, and the detector cannot see into it.
+      PACKAGES:
+        sh: go list ./core/... ./sdk/... ./plugins/... | grep -v /duckdb
+    cmds:
+      - go test -race {{.PACKAGES | catLines}} {{.CLI_ARGS}}
+
+  lint:
+    desc: Lint all code, and check which folders import which
+    deps: [golangci-lint]
+    cmds:
+      - .tools/golangci-lint run ./...
+
+  golangci-lint:
+    internal: true
+    status:
+      - .tools/golangci-lint version --short | grep -qxF {{.GOLANGCI_LINT_VERSION}}
+    cmds:
+      - mkdir -p .tools && rm -f .tools/golangci-lint
+      - |
+        if [ "$(golangci-lint version --short 2>/dev/null)" = {{.GOLANGCI_LINT_VERSION}} ]; then
+          ln -s "$(command -v golangci-lint)" .tools/golangci-lint
+        else
+          GOBIN="$PWD/.tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v{{.GOLANGCI_LINT_VERSION}}
+        fi
+
+  services:up:
+    desc: Start private servers for the tests, except those named in STARLOAD_TEST_ variables
+    silent: true
+    cmds:
+      - go run ./integration/services/ctl up
+
+  services:down:
+    desc: Stop the private servers and delete their data
+    silent: true
+    cmds:
+      - go run ./integration/services/ctl down
