@@ -1,0 +1,88 @@
+// Package memory is the default key map: all of a dimension's natural keys and versions, pinned in memory.
+//
+// A map is two flat blocks that hold no pointers. The arena has an entry for each member, with its natural key and
+// versions side by side, and the table leads from a key's hash to its entry. A lookup so costs two trips to memory,
+// and keys are looked up a block at a time, stage by stage, so that the trips of many keys overlap.
+package memory
+
+import (
+	"context"
+	"runtime"
+	"unsafe"
+
+	"github.com/starload/starload/sdk"
+)
+
+// Plugin describes the key map.
+func Plugin() sdk.Plugin {
+	return sdk.NewLookup("memory", "pins a dimension's keys in memory",
+		func(context.Context, sdk.Env, struct{}) (sdk.KeyMap, error) { return newKeyMap(), nil })
+}
+
+// keyMap keeps these invariants between calls: the table refers to each live entry exactly once and to no other, and
+// a live entry has at least one version, with its versions sorted and their surrogate keys distinct.
+//
+// Its regions are freed when it is collected, so a method that reads them keeps the map alive until it returns.
+type keyMap struct {
+	hasher hasher
+	table  table
+	arena  arena
+
+	members, versions int
+}
+
+func newKeyMap() *keyMap {
+	m := &keyMap{hasher: newHasher(), table: table{region: new(region)}, arena: arena{region: new(region), end: firstEntry}}
+	runtime.AddCleanup(m, (*region).free, m.table.region)
+	runtime.AddCleanup(m, (*region).free, m.arena.region)
+	return m
+}
+
+func (m *keyMap) Size(context.Context) (members, bytes int64, err error) {
+	own := unsafe.Sizeof(*m) + 2*unsafe.Sizeof(region{})
+	return int64(m.members), int64(own) + int64(m.table.size()+m.arena.size()), nil
+}
+
+// find returns the slot and the entry of a natural key, or a zero ref.
+func (m *keyMap) find(key []byte, hash uint64) (slot, ref) {
+	at := m.table.home(hash)
+	for range m.table.buckets {
+		b := &m.table.buckets[at]
+		for matches := b.match(hash); matches != 0; matches &= matches - 1 {
+			i := firstMatch(matches)
+			if string(m.arena.key(b.refs[i])) == string(key) {
+				return slot{b, i}, b.refs[i]
+			}
+		}
+		if !b.overflowed {
+			break
+		}
+		at = m.table.next(at)
+	}
+	return slot{}, 0
+}
+
+// rebuild slides the live entries together, and indexes them in a new table with room for extra members.
+func (m *keyMap) rebuild(extra int) error {
+	if err := m.table.reset(m.members + extra); err != nil {
+		return err
+	}
+	var hashes [blockSize]uint64
+	var refs [blockSize]ref
+	n := 0
+	index := func() {
+		m.table.touch(hashes[:n])
+		for i, hash := range hashes[:n] {
+			m.table.insert(hash, refs[i])
+		}
+		n = 0
+	}
+	m.arena.compact(func(key []byte, to ref) {
+		hashes[n], refs[n] = m.hasher.hash(key), to
+		if n++; n == blockSize {
+			index()
+		}
+	})
+	index()
+	return nil
+}

@@ -1,0 +1,14 @@
+//go:build !linux
+
+package memory
+
+type pages struct{}
+
+func (r *region) resize(size int) error {
+	r.resizeOnHeap(size)
+	return nil
+}
+
+func (*region) useHugePages() {}
+
+func (*region) free() {}

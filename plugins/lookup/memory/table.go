@@ -1,0 +1,108 @@
+package memory
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"runtime"
+	"unsafe"
+)
+
+const (
+	bucketSlots = 12
+	// A table starts at 60% full, which is 9 bytes a member, and is rebuilt at 80%.
+	freshPercent, fullPercent = 60, 80
+)
+
+// bucket fills one cache line. A slot's tag is a byte of its key's hash, or 0 while the slot is free.
+type bucket struct {
+	tags       [bucketSlots]byte
+	overflowed bool // a key that belongs here, or before here, may be in the next bucket
+	refs       [bucketSlots]ref
+}
+
+type slot struct {
+	bucket *bucket
+	index  uint
+}
+
+// table is an open-addressed hash table from natural keys to entries. The keys themselves are in the entries.
+type table struct {
+	*region
+	buckets []bucket
+}
+
+// reset empties the table and sizes it for a number of members. After an error it is unchanged.
+func (t *table) reset(members int) error {
+	n := members*100/(bucketSlots*freshPercent) + 1
+	if err := t.resize(n * int(unsafe.Sizeof(bucket{}))); err != nil {
+		return err
+	}
+	t.buckets = unsafe.Slice((*bucket)(unsafe.Pointer(&t.bytes[0])), n)
+	clear(t.buckets)
+	return nil
+}
+
+func (t *table) holds(members int) bool { return members*100 <= len(t.buckets)*bucketSlots*fullPercent }
+
+// home returns the bucket where the search for a hash starts.
+func (t *table) home(hash uint64) uint64 {
+	at, _ := bits.Mul64(hash, uint64(len(t.buckets)))
+	return at
+}
+
+func (t *table) next(at uint64) uint64 {
+	if at++; at == uint64(len(t.buckets)) {
+		return 0
+	}
+	return at
+}
+
+// touch brings the hashes' buckets into the cache. No load waits for another, so their misses overlap.
+func (t *table) touch(hashes []uint64) {
+	var sum byte
+	for _, hash := range hashes {
+		sum += t.buckets[t.home(hash)].tags[0]
+	}
+	runtime.KeepAlive(sum)
+}
+
+// insert adds a key that the table does not have.
+func (t *table) insert(hash uint64, r ref) {
+	for at := t.home(hash); ; at = t.next(at) {
+		b := &t.buckets[at]
+		if free := b.matchTag(0); free != 0 {
+			i := firstMatch(free)
+			b.tags[i], b.refs[i] = tag(hash), r
+			return
+		}
+		b.overflowed = true
+	}
+}
+
+func (s slot) set(r ref) { s.bucket.refs[s.index] = r }
+
+func (s slot) free() { s.bucket.tags[s.index], s.bucket.refs[s.index] = 0, 0 }
+
+func tag(hash uint64) byte { return byte(max(hash&0xff, 1)) }
+
+// match returns a bit for each slot that has the hash's tag.
+func (b *bucket) match(hash uint64) uint64 { return b.matchTag(tag(hash)) }
+
+// matchTag sets bit 8i for slot i of the first eight, and bit 8i+7 for slot 8+i.
+func (b *bucket) matchTag(tag byte) uint64 {
+	want := uint64(tag) * 0x0101010101010101
+	return zeroBytes(binary.LittleEndian.Uint64(b.tags[:])^want)>>7 |
+		zeroBytes(uint64(binary.LittleEndian.Uint32(b.tags[8:]))^want)&0xffffffff
+}
+
+// zeroBytes sets the top bit of each byte that is zero.
+func zeroBytes(w uint64) uint64 {
+	const low = 0x7f7f7f7f7f7f7f7f
+	return ^(w&low + low | w | low)
+}
+
+// firstMatch returns the slot of the lowest bit of a match, or slot 8 if it has none.
+func firstMatch(matches uint64) uint {
+	bit := uint(bits.TrailingZeros64(matches))
+	return bit>>3 | bit&1<<3
+}
