@@ -1,0 +1,88 @@
+package format
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/starload/starload/sdk/column"
+)
+
+// Fold returns what is left of a name when case, spaces, hyphens and underscores are ignored.
+func Fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || r == '_' || unicode.IsSpace(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKC.String(name))
+}
+
+// Match returns the index of the name that stands for a field, or -1. The field's exact name wins over one that only
+// folds to the same. Two that match equally well are an error.
+func Match(names []string, field string) (int, error) {
+	folded := Fold(field)
+	for _, matches := range []func(string) bool{
+		func(name string) bool { return name == field },
+		func(name string) bool { return folded != "" && Fold(name) == folded },
+	} {
+		found := -1
+		for i, name := range names {
+			if !matches(name) {
+				continue
+			}
+			if found >= 0 {
+				return -1, fmt.Errorf("the columns %q and %q both match %s; rename one of them", names[found], name, field)
+			}
+			found = i
+		}
+		if found >= 0 {
+			return found, nil
+		}
+	}
+	return -1, nil
+}
+
+// Locate returns, for each field of the request, the index of its name, or -1 if it is optional and absent.
+// Its error does not name the input.
+func (r Request) Locate(names []string) ([]int, error) {
+	indexes := make([]int, len(r.Fields))
+	for i, f := range r.Fields {
+		var err error
+		if indexes[i], err = Match(names, f.Name); err != nil {
+			return nil, err
+		}
+		if indexes[i] < 0 && !f.Optional {
+			return nil, Missing(f.Name, names)
+		}
+	}
+	return indexes, nil
+}
+
+// Missing is the error for a field that none of an input's names matches. It does not name the input.
+func Missing(field string, names []string) error {
+	const mostShown = 30
+	var shown []string
+	remedy, folded := "add it, or name the right one with from", Fold(field)
+	nearest := max(len(folded)/3, 1) + 1
+	for _, name := range names {
+		if name == "" {
+			continue
+		}
+		if len(shown) < mostShown {
+			shown = append(shown, column.Quote([]byte(name)))
+		} else if len(shown) == mostShown {
+			shown = append(shown, "…")
+		}
+		if len(name) > 4*len(field) {
+			continue
+		}
+		if distance := levenshtein.ComputeDistance(folded, Fold(name)); distance < nearest {
+			nearest, remedy = distance, fmt.Sprintf("if %q is meant, name it with from", name)
+		}
+	}
+	return fmt.Errorf("there is no column %s among %s; %s", field, strings.Join(shown, ", "), remedy)
+}
