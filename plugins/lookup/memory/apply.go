@@ -33,14 +33,13 @@ func (m *keyMap) Apply(_ context.Context, versions sdk.KeyVersions) error {
 		keyMap:      m,
 		naturalKeys: column.View(versions.NaturalKeys), keys: column.View(versions.Keys), starts: column.View(versions.Starts),
 	}
-	rows := a.naturalKeys.Len()
-	for row := range rows {
+	for row := range a.naturalKeys.Len() {
 		if a.naturalKeys.IsNull(row) || a.keys.IsNull(row) || a.keys.Int(row) <= 0 {
 			return errors.New("a version needs a natural key and a positive surrogate key")
 		}
 	}
-	for from := 0; from < rows; from += blockSize {
-		if err := a.applyBlock(from, min(from+blockSize, rows)); err != nil {
+	for b := range m.blocks(a.naturalKeys) {
+		if err := a.applyBlock(b); err != nil {
 			return err
 		}
 	}
@@ -73,17 +72,15 @@ func (a *applier) change(row int) change {
 	return change{version{a.starts.Int(row), a.keys.Int(row)}, a.starts.IsNull(row)}
 }
 
-func (a *applier) applyBlock(from, to int) error {
+func (a *applier) applyBlock(b *block) error {
 	const passingGarbage = 1 << 20 // tolerated until the end of the Apply
 	if a.arena.garbage > a.allowance()+passingGarbage {
 		if err := a.rebuild(0); err != nil {
 			return err
 		}
 	}
-	var b block
-	a.prepare(&b, a.naturalKeys, from, to)
-	for row := from; row < to; row++ {
-		key, hash := a.naturalKeys.Bytes(row), b.hashes[row-from]
+	for row := b.from; row < b.to; row++ {
+		key, hash := a.naturalKeys.Bytes(row), b.hashes[row-b.from]
 		s, r := a.find(key, hash)
 		a.held = a.held[:0]
 		if r != 0 {

@@ -3,17 +3,17 @@ package memory
 import (
 	"errors"
 	"math"
-	"runtime"
+	"unsafe"
 )
 
 // ref is an entry's offset in the arena, in units. No entry has ref 0.
-type ref uint32
+type ref = uint32
 
 const (
 	unit       = 2
 	firstEntry = unit
 	// overhang is how far past the last entry the arena can be read, so that loads need not stop at an entry's end.
-	overhang = 2 * cacheLine
+	overhang = cacheLine + 1
 
 	cacheLine = 64
 )
@@ -72,7 +72,9 @@ func (a *arena) compact(moving func(key []byte, to ref)) {
 		if a.bytes[at+1]&isDead == 0 {
 			moving(key, ref((to+at-run)/unit))
 		} else {
-			to += copy(a.bytes[to:], a.bytes[run:at])
+			if at > run {
+				to += copy(a.bytes[to:], a.bytes[run:at])
+			}
 			run = at + size
 		}
 		at += size
@@ -90,13 +92,7 @@ func (a *arena) trim(spare int) error {
 	return nil
 }
 
-// touch brings the entries into the cache, as far as span bytes from their starts.
-func (a *arena) touch(refs []ref, span int) {
-	var sum byte
-	bytes, last := a.bytes, min(span, overhang)-1
-	for _, r := range refs {
-		at := int(r) * unit
-		sum += bytes[at] + bytes[at+last/2] + bytes[at+last]
-	}
-	runtime.KeepAlive(sum)
+// prefetch starts to load the entries, as far as span bytes from their starts.
+func (a *arena) prefetch(refs []ref, span int) {
+	prefetch(unsafe.Pointer(&a.bytes[0]), refs, unit, uintptr(min(span, cacheLine+1)))
 }

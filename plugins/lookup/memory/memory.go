@@ -67,22 +67,27 @@ func (m *keyMap) rebuild(extra int) error {
 	if err := m.table.reset(m.members + extra); err != nil {
 		return err
 	}
-	var hashes [blockSize]uint64
-	var refs [blockSize]ref
-	n := 0
-	index := func() {
-		m.table.touch(hashes[:n])
-		for i, hash := range hashes[:n] {
-			m.table.insert(hash, refs[i])
+	type batch struct {
+		hashes [blockSize]uint64
+		refs   [blockSize]ref
+		n      int
+	}
+	filling, loading := new(batch), new(batch)
+	turn := func() {
+		m.table.prefetch(filling.hashes[:filling.n])
+		for i, hash := range loading.hashes[:loading.n] {
+			m.table.insert(hash, loading.refs[i])
 		}
-		n = 0
+		loading.n = 0
+		filling, loading = loading, filling
 	}
 	m.arena.compact(func(key []byte, to ref) {
-		hashes[n], refs[n] = m.hasher.hash(key), to
-		if n++; n == blockSize {
-			index()
+		filling.hashes[filling.n], filling.refs[filling.n] = m.hasher.hash(key), to
+		if filling.n++; filling.n == blockSize {
+			turn()
 		}
 	})
-	index()
+	turn()
+	turn()
 	return nil
 }

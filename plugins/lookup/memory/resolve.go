@@ -2,8 +2,11 @@ package memory
 
 import (
 	"context"
+	"iter"
 	"math"
+	"math/bits"
 	"runtime"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -12,40 +15,44 @@ import (
 )
 
 const (
-	// blockSize keys go through each stage together: enough to hide the wait for memory, and few enough that what
-	// one stage loads is still in the nearest cache for the next.
-	blockSize = 128
+	// blockSize keys go through each stage together.
+	blockSize = 32
 	// cached is the size up to which a map stays in the processor's caches, so that loading ahead gains nothing.
 	cached = 256 << 10
 )
 
-// block holds the hashes of some keys, and the entries that their tags point at: nearly always the right ones.
+// block holds the hashes of some keys, and the entries that their tags point at.
 type block struct {
-	hashes  [blockSize]uint64
-	guesses [blockSize]ref
+	from, to int // rows
+	hashes   [blockSize]uint64
+	guesses  [blockSize]ref
 }
 
-// prepare fills a block from rows of keys, and brings their buckets and guessed entries into the cache.
-func (m *keyMap) prepare(b *block, keys *column.Vector, from, to int) {
-	hashes, guesses := b.hashes[:to-from], b.guesses[:to-from]
-	data, offsets := keys.Data, keys.Offsets[from:to+1]
-	for i := range hashes {
-		hashes[i] = m.hasher.hash(data[offsets[i]:offsets[i+1]])
-	}
-	if m.members == 0 {
-		return
-	}
-	large := m.arena.end > cached
-	if large {
-		m.table.touch(hashes)
-	}
-	for i, hash := range hashes {
-		home := &m.table.buckets[m.table.home(hash)]
-		matches := home.match(hash)
-		guesses[i] = home.refs[firstMatch(matches)] * ref(bit(matches != 0))
-	}
-	if large {
-		m.arena.touch(guesses, (m.arena.end-m.arena.garbage)/m.members)
+// blocks yields the keys a block at a time, with their buckets and entries in the cache: while one block is used, the
+// entries of the next are on their way, and the buckets of the one after. Guesses are stale if the map changes.
+func (m *keyMap) blocks(keys *column.Vector) iter.Seq[*block] {
+	return func(yield func(*block) bool) {
+		var ring [4]block
+		count := (keys.Len() + blockSize - 1) / blockSize
+		for n := range count + 2 {
+			large := m.arena.end > cached && m.members > 0
+			if b := &ring[n&3]; n < count {
+				b.from, b.to = n*blockSize, min((n+1)*blockSize, keys.Len())
+				m.hasher.hashAll(keys.Data, keys.Offsets[b.from:], b.hashes[:b.to-b.from])
+				if large {
+					m.table.prefetch(b.hashes[:b.to-b.from])
+				}
+			}
+			if b := &ring[(n-1)&3]; 0 < n && n <= count && m.members > 0 {
+				m.table.guess(b.hashes[:], b.guesses[:b.to-b.from])
+				if large {
+					m.arena.prefetch(b.guesses[:b.to-b.from], (m.arena.end-m.arena.garbage)/m.members)
+				}
+			}
+			if n >= 2 && !yield(&ring[(n-2)&3]) {
+				return
+			}
+		}
 	}
 }
 
@@ -60,12 +67,13 @@ func (m *keyMap) Resolve(_ context.Context, naturalKeys, times arrow.Array) ([]i
 	if times != nil {
 		when = column.View(times)
 	}
-	var b block
 	var buffer [blockSize]int64
-	for from := 0; from < len(out); from += blockSize {
-		to := min(from+blockSize, len(out))
-		m.prepare(&b, keys, from, to)
-		m.resolveBlock(&b, keys.Data, keys.Offsets[from:to+1], instants(buffer[:to-from], when, from), out[from:to])
+	for b := range m.blocks(keys) {
+		at := instants(buffer[:b.to-b.from], when, b.from)
+		for left := m.resolveUsual(b, keys, at, out[b.from:b.to]); left != 0; left &= left - 1 {
+			i := bits.TrailingZeros64(left)
+			out[b.from+i] = m.resolveKey(keys.Bytes(b.from+i), b.hashes[i], b.guesses[i], at[i])
+		}
 	}
 	for row := 0; keys.HasNulls() && row < len(out); row++ {
 		if keys.IsNull(row) {
@@ -88,29 +96,37 @@ func instants(buffer []int64, times *column.Vector, from int) []int64 {
 	return buffer
 }
 
-// resolveBlock settles the usual key, which is short and whose guess is a right, shallow and narrow entry, with no
-// call and no branch on the data.
-func (m *keyMap) resolveBlock(b *block, data []byte, offsets []int32, times, out []int64) {
-	arena := m.arena.bytes
-	for i, guess := range b.guesses[:len(out)] {
-		key, at := data[offsets[i]:offsets[i+1]], int(guess)*unit
-		head := (*[2 + shortKey]byte)(arena[at:])
-		if count := int(head[1]); len(key) <= shortKey && cap(key) >= shortKey && uint(count-1) < maxShallow {
-			x, y, mask := (*[shortKey]byte)(key[:shortKey]), (*[shortKey]byte)(head[2:]), &masks[len(key)]
-			differs := uint64(int(head[0])^len(key)) | (word(x, 0)^word(y, 0))&mask[0] | (word(x, 1)^word(y, 1))&mask[1] |
-				(word(x, 2)^word(y, 2))&mask[2] | (word(x, 3)^word(y, 3))&mask[3]
-			if differs == 0 {
-				at += 2 + len(key)
-				for time := times[i]; count > 1; count -= count / 2 {
-					step := count / 2 * narrowVersion
-					at += step * bit(int64(le.Uint64(arena[at+step:])) <= time)
-				}
-				out[i] = int64(le.Uint32(arena[at+8:]))
-				continue
-			}
+// resolveUsual settles each key that is short and whose guess is a right, shallow and narrow entry, with no call and
+// no bounds check. It returns a bit for each key that is left.
+func (m *keyMap) resolveUsual(b *block, keys *column.Vector, times, out []int64) (left uint64) {
+	arena, data, offsets := unsafe.Pointer(&m.arena.bytes[0]), keys.Data, keys.Offsets[b.from:][:len(out)+1]
+	times = times[:len(out)]
+	for i := range out {
+		from, length := int(uint32(offsets[i])), uint(offsets[i+1]-offsets[i])
+		at := unsafe.Add(arena, uintptr(b.guesses[i&(blockSize-1)])*unit)
+		head := (*[2 + shortKey]byte)(at)
+		count := uint(head[1])
+		if length > shortKey || from+shortKey > len(data) || length != uint(head[0]) || count-1 >= maxShallow {
+			left |= 1 << (i & 63)
+			continue
 		}
-		out[i] = m.resolveKey(key, b.hashes[i], guess, times[i])
+		x, y, mask := wordsAt(data, from), (*words)(head[2:]), &masks[length]
+		differs := (x.word(0)^y.word(0))&mask[0] | (x.word(1)^y.word(1))&mask[1]
+		if length > shortKey/2 {
+			differs |= (x.word(2)^y.word(2))&mask[2] | (x.word(3)^y.word(3))&mask[3]
+		}
+		if differs != 0 {
+			left |= 1 << (i & 63)
+			continue
+		}
+		at = unsafe.Add(at, 2+length)
+		for ; count > 1; count -= count / 2 {
+			step := int(count/2) * narrowVersion
+			at = unsafe.Add(at, step&-bit(int64(le.Uint64((*[8]byte)(unsafe.Add(at, step))[:])) <= times[i]))
+		}
+		out[i] = int64(le.Uint32((*[narrowVersion]byte)(at)[8:]))
 	}
+	return left
 }
 
 func (m *keyMap) resolveKey(key []byte, hash uint64, r ref, time int64) int64 {

@@ -3,7 +3,6 @@ package memory
 import (
 	"encoding/binary"
 	"math/bits"
-	"runtime"
 	"unsafe"
 )
 
@@ -57,13 +56,24 @@ func (t *table) next(at uint64) uint64 {
 	return at
 }
 
-// touch brings the hashes' buckets into the cache. No load waits for another, so their misses overlap.
-func (t *table) touch(hashes []uint64) {
-	var sum byte
-	for _, hash := range hashes {
-		sum += t.buckets[t.home(hash)].tags[0]
+// prefetch starts to load the buckets where the searches for a block of hashes start.
+func (t *table) prefetch(hashes []uint64) {
+	var homes [blockSize]uint32
+	for i, hash := range hashes {
+		homes[i%blockSize] = uint32(t.home(hash))
 	}
-	runtime.KeepAlive(sum)
+	prefetch(unsafe.Pointer(&t.buckets[0]), homes[:len(hashes)], cacheLine, 1)
+}
+
+// guess returns for each hash the first entry in its bucket that has its tag, or 0. It is nearly always the right one.
+func (t *table) guess(hashes []uint64, refs []ref) {
+	buckets, n := unsafe.Pointer(&t.buckets[0]), uint64(len(t.buckets))
+	for i, hash := range hashes[:len(refs)] {
+		home, _ := bits.Mul64(hash, n)
+		b := (*bucket)(unsafe.Add(buckets, home*cacheLine))
+		matches := b.match(hash)
+		refs[i] = b.refs[firstMatch(matches)] & -ref(bit(matches != 0))
+	}
 }
 
 // insert adds a key that the table does not have.
@@ -83,7 +93,7 @@ func (s slot) set(r ref) { s.bucket.refs[s.index] = r }
 
 func (s slot) free() { s.bucket.tags[s.index], s.bucket.refs[s.index] = 0, 0 }
 
-func tag(hash uint64) byte { return byte(max(hash&0xff, 1)) }
+func tag(hash uint64) byte { return byte(hash) + byte(bit(byte(hash) == 0)) }
 
 // match returns a bit for each slot that has the hash's tag.
 func (b *bucket) match(hash uint64) uint64 { return b.matchTag(tag(hash)) }
