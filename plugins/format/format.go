@@ -32,6 +32,12 @@ type Format interface {
 	Decode(ctx context.Context, in Input, req Request, emit Emit) error
 }
 
+// Measurer is a text format whose records can span lines, so that a line end does not show a record to be whole.
+type Measurer interface {
+	// Measure returns the length of the whole records at the front of an input that is still being written.
+	Measure(in Input, req Request) (int64, error)
+}
+
 // Func is a [Format] that has no settings.
 type Func func(ctx context.Context, in Input, req Request, emit Emit) error
 

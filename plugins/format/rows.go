@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -64,6 +65,16 @@ func (r *Rows) Fault(row, field int, err error) {
 func (r *Rows) Faults(field int, faults []column.Fault) {
 	for _, f := range faults {
 		r.Fault(f.Row, field, f.Err)
+	}
+}
+
+// Number sets the rows' numbers, and copies them only if they are not consecutive.
+func (r *Rows) Number(numbers []int64) {
+	for i, number := range numbers {
+		if r.Batch.First = numbers[0]; number != numbers[0]+int64(i) {
+			r.Batch.Numbers = slices.Clone(numbers)
+			return
+		}
 	}
 }
 
