@@ -2,7 +2,6 @@ package json
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/starload/starload/plugins/format"
 	"github.com/starload/starload/sdk"
@@ -116,7 +115,7 @@ func (d *Decoder) unusual(f *cells, record []byte, v Value, raw column.Span) col
 func (d *Decoder) Finish() (*sdk.Batch, error) {
 	count := d.Len()
 	rows := format.NewRows(d.req, count)
-	rows.Batch.Numbers = slices.Clone(d.numbers)
+	rows.Number(d.numbers)
 	rows.Faults(sdk.WholeRow, d.bad)
 	for i := range d.fields {
 		f, c, done := &d.fields[i], rows.Converter(i), 0

@@ -17,7 +17,7 @@ type Encoder struct {
 func NewEncoder(fields []column.Field) *Encoder {
 	e, before := &Encoder{fields: fields}, byte('{')
 	for _, f := range fields {
-		e.names, before = append(e.names, append(appendString([]byte{before}, []byte(f.Name)), ':')), ','
+		e.names, before = append(e.names, append(AppendString([]byte{before}, []byte(f.Name)), ':')), ','
 	}
 	return e
 }
@@ -30,7 +30,7 @@ func (e *Encoder) Append(dst []byte, columns []*column.Vector, row int) []byte {
 		case v.IsNull(row):
 			dst = append(dst, "null"...)
 		case kind == column.Text || kind == column.Bytes:
-			dst = appendString(dst, v.Bytes(row))
+			dst = AppendString(dst, v.Bytes(row))
 		case kind.IsTime() || kind == column.UUID || kind == column.Double && !finite(v.Float(row)):
 			dst = append(v.Format(append(dst, '"'), row), '"')
 		default:
@@ -42,7 +42,8 @@ func (e *Encoder) Append(dst []byte, columns []*column.Vector, row int) []byte {
 
 func finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
 
-func appendString(dst, text []byte) []byte {
+// AppendString appends text as a JSON string. Bytes that are not UTF-8 stay as they are, for the reader to refuse.
+func AppendString(dst, text []byte) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')
 	from := 0

@@ -153,7 +153,7 @@ func (r *reader) readBatch(columns []nextValues, first int64, count int) (*sdk.B
 				return errRowCount
 			}
 			for _, field := range r.sources[i].fields {
-				rows.Cast(field, read[i])
+				rows.Cast(field, r.req.ApplyNullValues(read[i]))
 			}
 		}
 		r.keepRecords(rows, read)
