@@ -1,0 +1,152 @@
+//go:build cgo
+
+package duckdb
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	duck "github.com/duckdb/duckdb-go-bindings"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
+	"github.com/starload/starload/sdk/column"
+)
+
+// DuckDB takes rows in bursts, as it compresses them. The backlog lets the caller work on meanwhile.
+const (
+	backlogBatches = 256
+	backlogBytes   = 32 << 20
+)
+
+// appender writes consecutive appends to one table, beside the caller.
+type appender struct {
+	table  string
+	fields []column.Field
+
+	batches chan arrow.RecordBatch
+	room    *semaphore.Weighted // for bytes of backlog
+	life    context.Context     // ends when the writing fails or is abandoned
+	stop    context.CancelFunc
+	done    chan struct{}
+	err     error // set before done is closed
+}
+
+func startAppender(c *conn, table string, fields []column.Field) *appender {
+	a := &appender{
+		table: table, fields: fields, done: make(chan struct{}),
+		batches: make(chan arrow.RecordBatch, backlogBatches), room: semaphore.NewWeighted(backlogBytes),
+	}
+	a.life, a.stop = context.WithCancel(context.Background())
+	go func() {
+		defer close(a.done)
+		defer a.stop()
+		if err := c.interruptible(a.life, func() error { return a.write(c) }); err != nil {
+			a.err = fmt.Errorf("appending to %s: %w", table, err)
+		}
+	}()
+	return a
+}
+
+func weight(rows arrow.RecordBatch) int64 {
+	return int64(min(column.Size(rows.Columns()...), backlogBytes))
+}
+
+func (a *appender) send(ctx context.Context, rows arrow.RecordBatch) error {
+	defer context.AfterFunc(ctx, a.stop)()
+	if a.room.Acquire(a.life, weight(rows)) == nil {
+		select {
+		case a.batches <- rows:
+			return nil
+		case <-a.life.Done():
+		}
+	}
+	<-a.done
+	return a.err
+}
+
+// finish returns once every row is in the transaction.
+func (a *appender) finish(ctx context.Context) error {
+	defer context.AfterFunc(ctx, a.stop)()
+	close(a.batches)
+	<-a.done
+	return a.err
+}
+
+func (a *appender) abandon() {
+	a.stop()
+	<-a.done
+}
+
+func (a *appender) write(c *conn) error {
+	types := logicalTypes(a.fields)
+	defer destroyTypes(types)
+	target := a.table + " (" + sqlwarehouse.QuoteAll(sqlwarehouse.Names(a.fields)) + ")"
+	return c.insert(target, types, func(add func(duck.DataChunk) error) error {
+		chunk := duck.CreateDataChunk(types)
+		defer duck.DestroyDataChunk(&chunk)
+		for {
+			select {
+			case <-a.life.Done():
+				return a.life.Err()
+			case rows, more := <-a.batches:
+				if !more {
+					return nil
+				}
+				if err := addRows(rows, chunk, add); err != nil {
+					return err
+				}
+				a.room.Release(weight(rows))
+			}
+		}
+	})
+}
+
+func addRows(rows arrow.RecordBatch, chunk duck.DataChunk, add func(duck.DataChunk) error) error {
+	// A chunk points at long strings where they are, until DuckDB has copied them.
+	var pinner runtime.Pinner
+	defer pinner.Unpin()
+	vectors := column.Views(rows.Columns())
+	for _, v := range vectors {
+		if v.Width == 0 && len(v.Data) > 0 {
+			pinner.Pin(&v.Data[0])
+		}
+	}
+	for from, total := 0, int(rows.NumRows()); from < total; from += chunkRows {
+		to := min(from+chunkRows, total)
+		duck.DataChunkReset(chunk)
+		for i, v := range vectors {
+			fill(duck.DataChunkGetVector(chunk, duck.IdxT(i)), v, from, to)
+		}
+		duck.DataChunkSetSize(chunk, duck.IdxT(to-from))
+		if err := add(chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// insert inserts into a target the chunks that produce adds.
+func (c *conn) insert(target string, types []duck.LogicalType, produce func(add func(duck.DataChunk) error) error) error {
+	var handle duck.Appender
+	defer duck.AppenderDestroy(&handle)
+	check := func(state duck.State) error {
+		if state == duck.StateSuccess {
+			return nil
+		}
+		data := duck.AppenderErrorData(handle)
+		defer duck.DestroyErrorData(&data)
+		return failure(duck.ErrorDataErrorType(data), duck.ErrorDataMessage(data))
+	}
+	const source = "_starload_appended"
+	if err := check(duck.AppenderCreateQuery(c.handle, "INSERT INTO "+target+" FROM "+source, types, source, nil, &handle)); err != nil {
+		return err
+	}
+	defer duck.AppenderClear(handle) // or destroying it would write the rows that a failure left
+	if err := produce(func(chunk duck.DataChunk) error { return check(duck.AppendDataChunk(handle, chunk)) }); err != nil {
+		return err
+	}
+	return check(duck.AppenderFlush(handle))
+}

@@ -1,0 +1,180 @@
+//go:build cgo
+
+package duckdb
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+
+	duck "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
+	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/sdk/column"
+)
+
+// maxPrepared bounds the statements that a connection keeps.
+const maxPrepared = 256
+
+// conn is a connection, for one goroutine at a time.
+type conn struct {
+	handle   duck.Connection
+	prepared map[string]duck.PreparedStatement
+}
+
+func connect(db duck.Database) (*conn, error) {
+	c := &conn{prepared: map[string]duck.PreparedStatement{}}
+	if duck.Connect(db, &c.handle) != duck.StateSuccess {
+		return nil, errors.New("cannot connect to DuckDB")
+	}
+	if err := c.command(context.Background(), "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'"); err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *conn) close() {
+	c.forget()
+	duck.Disconnect(&c.handle)
+}
+
+func (c *conn) forget() {
+	for _, statement := range c.prepared {
+		duck.DestroyPrepare(&statement)
+	}
+	clear(c.prepared)
+}
+
+// interruptible runs work, whose statements fail once ctx has ended.
+func (c *conn) interruptible(ctx context.Context, work func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		duck.Interrupt(c.handle)
+		close(interrupted)
+	})
+	err := work()
+	if !stop() {
+		<-interrupted // the connection must outlive the call
+		if err != nil {
+			return ctx.Err()
+		}
+	}
+	return err
+}
+
+// command runs SQL that has no parameters and no result.
+func (c *conn) command(ctx context.Context, sql string) error {
+	return c.interruptible(ctx, func() error {
+		var result duck.Result
+		defer duck.DestroyResult(&result)
+		duck.Query(c.handle, sql, &result)
+		return resultError(&result)
+	})
+}
+
+// run executes a statement and gives its result to read. Rows are streamed, so the statement may yet fail.
+func (c *conn) run(ctx context.Context, s sqlwarehouse.Statement, read func(*duck.Result) error) error {
+	return c.interruptible(ctx, func() error {
+		statement, err := c.prepare(s.SQL)
+		if err != nil {
+			return err
+		}
+		for i, p := range s.Params {
+			if bind(statement, duck.IdxT(i+1), p) != duck.StateSuccess {
+				return fmt.Errorf("DuckDB does not take parameter %d, of type %s", i+1, p.Values.Type)
+			}
+		}
+		return execute(statement, read)
+	})
+}
+
+func execute(statement duck.PreparedStatement, read func(*duck.Result) error) error {
+	var result duck.Result
+	defer duck.DestroyResult(&result)
+	run := duck.ExecutePrepared
+	if duck.PreparedStatementType(statement) == duck.StatementTypeSelect {
+		run = duck.ExecutePreparedStreaming //nolint:staticcheck // the C API has no other way to stream
+	}
+	if run(statement, &result) != duck.StateSuccess {
+		return failure(duck.ResultErrorType(&result), duck.ResultError(&result))
+	}
+	return read(&result)
+}
+
+func (c *conn) prepare(sql string) (duck.PreparedStatement, error) {
+	statement, ok := c.prepared[sql]
+	if ok {
+		return statement, nil
+	}
+	if duck.Prepare(c.handle, sql, &statement) != duck.StateSuccess {
+		defer duck.DestroyPrepare(&statement)
+		return statement, failure(duck.ErrorTypeInvalid, duck.PrepareError(statement))
+	}
+	if len(c.prepared) == maxPrepared {
+		c.forget()
+	}
+	c.prepared[sql] = statement
+	return statement, nil
+}
+
+func bind(statement duck.PreparedStatement, at duck.IdxT, p sqlwarehouse.Param) duck.State {
+	v, row := p.Values, p.Row
+	if v.IsNull(row) {
+		return duck.BindNull(statement, at)
+	}
+	switch v.Type.Kind {
+	case column.Boolean:
+		return duck.BindBoolean(statement, at, v.True(row))
+	case column.SmallInt:
+		return duck.BindInt16(statement, at, int16(v.Int(row)))
+	case column.Int:
+		return duck.BindInt32(statement, at, int32(v.Int(row)))
+	case column.BigInt:
+		return duck.BindInt64(statement, at, v.Int(row))
+	case column.Double:
+		return duck.BindDouble(statement, at, v.Float(row))
+	case column.Decimal:
+		n := v.Decimal(row)
+		return duck.BindDecimal(statement, at,
+			duck.NewDecimal(uint8(v.Type.Precision), uint8(v.Type.Scale), duck.NewHugeInt(n.LowBits(), n.HighBits())))
+	case column.Date:
+		return duck.BindDate(statement, at, duck.NewDate(int32(v.Int(row))))
+	case column.Timestamp:
+		return duck.BindTimestampTZ(statement, at, duck.NewTimestamp(v.Int(row)))
+	case column.UUID:
+		id := v.Bytes(row)
+		value := duck.CreateUUID(duck.NewUHugeInt(binary.BigEndian.Uint64(id[8:]), binary.BigEndian.Uint64(id)))
+		defer duck.DestroyValue(&value)
+		return duck.BindValue(statement, at, value)
+	case column.Bytes:
+		return duck.BindBlob(statement, at, v.Bytes(row))
+	}
+	return duck.BindVarcharLength(statement, at, v.Text(row), duck.IdxT(len(v.Bytes(row))))
+}
+
+func resultError(result *duck.Result) error {
+	if message := duck.ResultError(result); message != "" {
+		return failure(duck.ResultErrorType(result), message)
+	}
+	return nil
+}
+
+// failure returns DuckDB's message as an error. Of two transactions that write one row, the second fails at once
+// instead of waiting, and may try again.
+func failure(kind duck.ErrorType, message string) error {
+	switch {
+	case kind == duck.ErrorTypeTransaction && strings.Contains(strings.ToLower(message), "conflict"):
+		return sdk.Retry(errors.New(message))
+	case kind == duck.ErrorTypeOutOfMemory:
+		summary, _, _ := strings.Cut(message, "\n")
+		return fmt.Errorf("%s; raise the warehouse's memory_limit", summary)
+	}
+	return errors.New(message)
+}

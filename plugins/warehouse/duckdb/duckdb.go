@@ -1,0 +1,18 @@
+// Package duckdb is the embedded warehouse: one DuckDB file, which one process has at a time.
+//
+// It calls DuckDB's C API through the bindings under duckdb-go, which take whole vectors and stream results. The
+// database/sql driver does neither.
+package duckdb
+
+import "github.com/starload/starload/sdk"
+
+// Settings are the plugin's settings.
+type Settings struct {
+	Path        string `help:"the database file; by default the pipeline's name with .duckdb"`
+	MemoryLimit string `default:"512MB" help:"the memory that DuckDB may use before it spills to disk"`
+}
+
+// Plugin describes the warehouse.
+func Plugin() sdk.Plugin {
+	return sdk.NewWarehouse("duckdb", "A DuckDB file, with no server to run", open)
+}

@@ -1,0 +1,41 @@
+//go:build cgo
+
+package duckdb
+
+import (
+	"context"
+	"math"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/starload/starload/sdk"
+)
+
+// lockTable holds named locks, each granted in the order in which it was asked for.
+type lockTable struct {
+	byName sync.Map // of *semaphore.Weighted: a shared holder takes one unit, and an exclusive one all
+}
+
+func (t *lockTable) acquire(ctx context.Context, locks []sdk.Lock) (unlock func(), err error) {
+	if err := ctx.Err(); err != nil || len(locks) == 0 {
+		return func() {}, err
+	}
+	entry, _ := t.byName.LoadOrStore(locks[0].Name, semaphore.NewWeighted(math.MaxInt32))
+	lock, units := entry.(*semaphore.Weighted), int64(math.MaxInt32)
+	if locks[0].Shared {
+		units = 1
+	}
+	if err := lock.Acquire(ctx, units); err != nil {
+		return nil, err
+	}
+	unlockRest, err := t.acquire(ctx, locks[1:])
+	if err != nil {
+		lock.Release(units)
+		return nil, err
+	}
+	return func() {
+		unlockRest()
+		lock.Release(units)
+	}, nil
+}

@@ -1,0 +1,122 @@
+//go:build cgo
+
+package duckdb
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	duck "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
+	"github.com/starload/starload/sdk/column"
+)
+
+// Query runs statements in order, and yields the result of the last.
+func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.RecordBatch) error) error {
+	c, err := w.acquire()
+	if err != nil {
+		return err
+	}
+	defer w.release(c, false) // the statements may have changed its settings
+	return c.interruptible(ctx, func() error {
+		// Even a single PIVOT is several statements to DuckDB.
+		var statements duck.ExtractedStatements
+		defer duck.DestroyExtracted(&statements)
+		count := duck.ExtractStatements(c.handle, sql, &statements)
+		if message := duck.ExtractStatementsError(statements); message != "" {
+			return errors.New(message)
+		}
+		for i := range count {
+			read := func(result *duck.Result) error { return eachChunk(result, func(duck.DataChunk) error { return nil }) }
+			if i == count-1 {
+				read = func(result *duck.Result) error { return w.show(ctx, result, sqlwarehouse.Canonical(yield)) }
+			}
+			if err := c.runExtracted(statements, i, read); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (c *conn) runExtracted(statements duck.ExtractedStatements, i duck.IdxT, read func(*duck.Result) error) error {
+	var statement duck.PreparedStatement
+	defer duck.DestroyPrepare(&statement)
+	if duck.PrepareExtractedStatement(c.handle, statements, i, &statement) != duck.StateSuccess {
+		return errors.New(duck.PrepareError(statement))
+	}
+	return execute(statement, read)
+}
+
+// show yields a result of any types.
+func (w *warehouse) show(ctx context.Context, result *duck.Result, yield func(arrow.RecordBatch) error) error {
+	if duck.ResultReturnType(*result) != duck.ResultTypeQueryResult {
+		return nil
+	}
+	types := make([]duck.LogicalType, duck.ColumnCount(result))
+	defer destroyTypes(types)
+	fields, foreign := make([]column.Field, len(types)), false
+	for i := range types {
+		types[i] = duck.ColumnLogicalType(result, duck.IdxT(i))
+		t, ok := columnType(types[i])
+		fields[i], foreign = column.Field{Name: duck.ColumnName(result, duck.IdxT(i)), Type: t}, foreign || !ok
+	}
+	var err error
+	yielded := false
+	noting := func(rows arrow.RecordBatch) error {
+		yielded = true
+		return yield(rows)
+	}
+	if foreign {
+		err = w.convert(ctx, result, types, fields, noting)
+	} else {
+		err = readRows(result, fields, noting)
+	}
+	if err != nil || yielded {
+		return err
+	}
+	return yield(column.ConcatRows(fields))
+}
+
+// columnType returns the column type that a DuckDB type is, or else Text.
+func columnType(t duck.LogicalType) (column.Type, bool) {
+	kind := slices.Index(typeIDs[:], duck.GetTypeId(t))
+	switch {
+	case kind < 0:
+		return column.Text.Type(), false
+	case column.Kind(kind) == column.Decimal:
+		return column.DecimalType(int32(duck.DecimalWidth(t)), int32(duck.DecimalScale(t))), true
+	case duck.LogicalTypeGetAlias(t) == dialect.Types[column.JSON]:
+		return column.JSON.Type(), true
+	}
+	return column.Kind(kind).Type(), true
+}
+
+// convert yields a result cast to the fields' types. The C API cannot cast a vector, and not every statement can be
+// wrapped in a query that does, so each chunk passes through a temporary table on another connection.
+func (w *warehouse) convert(ctx context.Context, result *duck.Result, types []duck.LogicalType, fields []column.Field, yield func(arrow.RecordBatch) error) error {
+	c, err := w.acquire()
+	if err != nil {
+		return err
+	}
+	defer w.release(c, false)
+	numbered := slices.Clone(fields) // a result's names may repeat
+	for i := range numbered {
+		numbered[i].Name = "c" + strconv.Itoa(i)
+	}
+	return eachChunk(result, func(chunk duck.DataChunk) error {
+		if err := c.run(ctx, createStage(numbered), resultError); err != nil {
+			return err
+		}
+		if err := c.insert(stageTable, types, func(add func(duck.DataChunk) error) error { return add(chunk) }); err != nil {
+			return err
+		}
+		return c.run(ctx, sqlwarehouse.Statement{SQL: "FROM " + stageTable}, func(cast *duck.Result) error {
+			return readRows(cast, fields, yield)
+		})
+	})
+}

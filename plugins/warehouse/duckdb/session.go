@@ -1,0 +1,130 @@
+//go:build cgo
+
+package duckdb
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	duck "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
+	"github.com/starload/starload/sdk/column"
+)
+
+const stageTable = "temp.main._starload_stage"
+
+var errEnded = errors.New("the transaction has ended")
+
+// session is a transaction. It takes a connection and begins with its first statement, because an open DuckDB
+// transaction, even an idle one, keeps old versions of rows in memory and holds up checkpoints.
+type session struct {
+	warehouse *warehouse
+	unlock    func()
+	conn      *conn
+	appender  *appender // while it is open, the connection is its own
+	staged    bool
+	err       error // the first failure, which every later call repeats: DuckDB's COMMIT would not
+}
+
+// do runs work in the transaction, after the appends before it.
+func (s *session) do(ctx context.Context, work func() error) error {
+	if s.err == nil && s.conn == nil {
+		if s.conn, s.err = s.warehouse.acquire(); s.err == nil {
+			s.err = s.exec(ctx, "BEGIN")
+		}
+	}
+	if s.err == nil && s.appender != nil {
+		s.err = s.appender.finish(ctx)
+		s.appender = nil
+	}
+	if s.err == nil {
+		s.err = work()
+	}
+	return s.err
+}
+
+func (s *session) exec(ctx context.Context, sql string) error {
+	return s.conn.run(ctx, sqlwarehouse.Statement{SQL: sql}, resultError)
+}
+
+func (s *session) Exec(ctx context.Context, statement sqlwarehouse.Statement) (count int64, err error) {
+	err = s.do(ctx, func() error {
+		return s.conn.run(ctx, statement, func(result *duck.Result) error {
+			count = int64(duck.RowsChanged(result))
+			return nil
+		})
+	})
+	return count, err
+}
+
+func (s *session) Select(ctx context.Context, statement sqlwarehouse.Statement, fields []column.Field, yield func(arrow.RecordBatch) error) error {
+	return s.do(ctx, func() error {
+		return s.conn.run(ctx, statement, func(result *duck.Result) error { return readRows(result, fields, yield) })
+	})
+}
+
+func (s *session) Load(ctx context.Context, table string, fields []column.Field, rows arrow.RecordBatch) error {
+	if a := s.appender; a == nil || a.table != table || !slices.Equal(a.fields, fields) {
+		_ = s.do(ctx, func() error { // the session keeps the error
+			s.appender = startAppender(s.conn, table, fields)
+			return nil
+		})
+	}
+	if s.err == nil {
+		s.err = s.appender.send(ctx, rows)
+	}
+	return s.err
+}
+
+func (s *session) Stage(ctx context.Context, fields []column.Field, rows arrow.RecordBatch, _ []string) (string, error) {
+	s.staged = true
+	if _, err := s.Exec(ctx, createStage(fields)); err != nil {
+		return "", err
+	}
+	return stageTable, s.Load(ctx, stageTable, fields, rows)
+}
+
+func createStage(fields []column.Field) sqlwarehouse.Statement {
+	return sqlwarehouse.Statement{SQL: "CREATE OR REPLACE TEMPORARY TABLE " + stageTable + " (" + dialect.Definitions(fields) + ")"}
+}
+
+func (s *session) Commit(ctx context.Context) error {
+	defer s.Rollback()
+	if s.conn == nil {
+		return s.err
+	}
+	return s.do(ctx, func() error {
+		if s.staged {
+			if err := s.exec(ctx, "DROP TABLE "+stageTable); err != nil {
+				return err
+			}
+		}
+		if err := s.exec(ctx, "COMMIT"); err != nil {
+			return err
+		}
+		s.warehouse.release(s.conn, true)
+		s.conn = nil
+		return nil
+	})
+}
+
+func (s *session) Rollback() {
+	if s.appender != nil {
+		s.appender.abandon()
+		s.appender = nil
+	}
+	if s.conn != nil {
+		s.warehouse.release(s.conn, s.exec(context.Background(), "ROLLBACK") == nil)
+		s.conn = nil
+	}
+	if s.unlock != nil {
+		s.unlock()
+		s.unlock = nil
+	}
+	if s.err == nil {
+		s.err = errEnded
+	}
+}

@@ -1,0 +1,93 @@
+package postgres
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/starload/starload/sdk"
+)
+
+const (
+	lockNotAvailable = "55P03"
+	dependentObjects = "2BP01"
+)
+
+// passing lists the SQLSTATEs, and their classes, that a new attempt could get past.
+var passing = []string{
+	"08",    // the connection failed
+	"40",    // a deadlock or a serialization failure
+	"25006", // the server is read-only, as an old primary is after a failover
+	"25P03", // this process was silent for too long
+	"25P04", // the server's transaction_timeout
+	"53300", // too many connections
+	lockNotAvailable,
+	"57P01", "57P02", "57P03", "57P05", // the server is stopping or starting, or ended the session
+}
+
+var remedies = map[string]string{
+	"28P01":          "check the user and password in the warehouse's url",
+	"28000":          "check the user in the warehouse's url, and the server's pg_hba.conf",
+	"3D000":          "create the database, or correct its name in the warehouse's url",
+	"53300":          "raise the server's max_connections: each dimension and fact may use three",
+	dependentObjects: "drop what depends on it, run again, and create that anew",
+}
+
+// explain completes an error from the driver, and marks it if it may pass.
+func explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	server, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		if unreachable(err) {
+			return sdk.Retry(fmt.Errorf("no connection to PostgreSQL: %w", err))
+		}
+		return err
+	}
+	if server.Detail != "" {
+		err = fmt.Errorf("%w: %s", err, strings.TrimSuffix(server.Detail, "."))
+	}
+	if remedy, ok := remedies[server.Code]; ok {
+		err = fmt.Errorf("%w; %s", err, remedy)
+	} else if server.Hint != "" {
+		err = fmt.Errorf("%w; %s", err, server.Hint)
+	}
+	// PgBouncer reports bad credentials and unknown databases as 08P01.
+	if server.Code != "08P01" || strings.Contains(server.Message, "server") {
+		if slices.ContainsFunc(passing, func(code string) bool { return strings.HasPrefix(server.Code, code) }) {
+			return sdk.Retry(err)
+		}
+	}
+	return err
+}
+
+func unreachable(err error) bool {
+	if errors.As(err, new(*tls.CertificateVerificationError)) {
+		return false
+	}
+	return errors.As(err, new(net.Error)) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, pgconn.ErrConnClosed) || pgconn.SafeToRetry(err)
+}
+
+func hasCode(err error, code string) bool {
+	server, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && server.Code == code
+}
+
+var lateAt = regexp.MustCompile(`^postgres(?:ql)?://(?:[^@/?#]*@[^?]*@|[^@/?#]*(?:[/#][^?]*|\?[^=]*)@)`)
+
+// splitPassword reports whether a URL seems to have a delimiter inside its password. Part of the password would be
+// taken for a host or database, and show in errors.
+func splitPassword(url string) bool { return lateAt.MatchString(url) }
