@@ -42,8 +42,10 @@ func Serve(plugins ...Plugin) {
 
 	stdout, stderr := os.Stdout, os.Stderr
 	s := &server{plugins: plugins}
-	// go-plugin points these at a gRPC stream, which would lose a dying plugin's last words.
-	s.restoreOutput = sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })
+	s.connected = sync.OnceFunc(func() {
+		os.Stdout, os.Stderr = stdout, stderr          // go-plugin's own, a gRPC stream, would lose a dying plugin's last words
+		_ = os.Unsetenv(wire.Handshake.MagicCookieKey) // programs that the plugin runs are not plugins
+	})
 	slog.SetDefault(slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: &s.level})))
 
 	plugin.Serve(&plugin.ServeConfig{
@@ -57,9 +59,9 @@ func Serve(plugins ...Plugin) {
 
 type server struct {
 	wire.UnimplementedPluginServer
-	plugins       []Plugin
-	level         slog.LevelVar
-	restoreOutput func()
+	plugins   []Plugin
+	level     slog.LevelVar
+	connected func()
 
 	mu       sync.RWMutex // calls hold it shared, so that Close waits for those that were cancelled
 	instance any
@@ -75,7 +77,7 @@ func (s *server) register(g *grpc.Server) {
 }
 
 func (s *server) Describe(context.Context, *wire.Empty) (*wire.DescribeResponse, error) {
-	s.restoreOutput()
+	s.connected()
 	response := new(wire.DescribeResponse)
 	for _, p := range s.plugins {
 		specs, err := json.Marshal(p.Settings)

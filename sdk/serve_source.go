@@ -64,8 +64,8 @@ func positionsOf(p *wire.Positions) Positions {
 	return p.Values
 }
 
-// streamOutput is the [Output] of a source in a child. Only Positions waits for the engine's answer; when the engine
-// fails on another step it cancels the stream, and so the next call fails.
+// streamOutput is the [Output] of a source in a child. Batches do not wait for an answer: if the engine fails on one
+// it cancels the stream, and so a later call fails.
 type streamOutput struct{ stream wire.Source_ReadServer }
 
 func (o streamOutput) Begin(_ context.Context, load Load) error {
@@ -104,7 +104,8 @@ func (o streamOutput) Checkpoint(_ context.Context, moved Positions) error {
 			return fmt.Errorf("the position %q: %q is not text", key, value)
 		}
 	}
-	return o.stream.Send(&wire.ReadResponse{Step: &wire.ReadResponse_Checkpoint{Checkpoint: &wire.Positions{Values: moved}}})
+	_, err := o.ask(&wire.ReadResponse{Step: &wire.ReadResponse_Checkpoint{Checkpoint: &wire.Positions{Values: moved}}})
+	return err
 }
 
 func (o streamOutput) CaughtUp(context.Context) error {
@@ -112,9 +113,13 @@ func (o streamOutput) CaughtUp(context.Context) error {
 }
 
 func (o streamOutput) Positions(context.Context) (Positions, error) {
-	if err := o.stream.Send(&wire.ReadResponse{Step: &wire.ReadResponse_AskPositions{AskPositions: &wire.Empty{}}}); err != nil {
+	reply, err := o.ask(&wire.ReadResponse{Step: &wire.ReadResponse_AskPositions{AskPositions: &wire.Empty{}}})
+	return positionsOf(reply.GetPositions()), err
+}
+
+func (o streamOutput) ask(step *wire.ReadResponse) (*wire.ReadRequest, error) {
+	if err := o.stream.Send(step); err != nil {
 		return nil, err
 	}
-	reply, err := o.stream.Recv()
-	return positionsOf(reply.GetPositions()), err
+	return o.stream.Recv()
 }

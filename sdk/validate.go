@@ -73,8 +73,8 @@ func (v Versions) Validate(t Timeline) error {
 	return nil
 }
 
-// MatchColumns reports whether a batch has exactly the fields' names and layouts, in order.
-func MatchColumns(batch arrow.RecordBatch, fields []column.Field) error {
+// MatchNames reports whether a batch has exactly the fields' names, in order.
+func MatchNames(batch arrow.RecordBatch, fields []column.Field) error {
 	if batch == nil {
 		return errors.New("the rows are missing")
 	}
@@ -87,6 +87,14 @@ func MatchColumns(batch arrow.RecordBatch, fields []column.Field) error {
 	}
 	if !slices.Equal(got, want) {
 		return fmt.Errorf("the columns are %q, and should be %q", got, want)
+	}
+	return nil
+}
+
+// MatchColumns reports whether a batch has exactly the fields' names and layouts, in order.
+func MatchColumns(batch arrow.RecordBatch, fields []column.Field) error {
+	if err := MatchNames(batch, fields); err != nil {
+		return err
 	}
 	for i, f := range fields {
 		if c := batch.Column(i); !arrow.TypeEqual(c.DataType(), f.Type.Arrow()) || c.Len() != int(batch.NumRows()) {

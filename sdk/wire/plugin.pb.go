@@ -27,8 +27,8 @@
 //   int, bigint    int32, int64        bytes     binary    uuid       fixed_size_binary[16]
 //   decimal(p,s)   decimal128(p,s)
 //
-// A json column has the field metadata starload.type=json. The engine sends exactly these layouts. A plugin may send
-// any flat type that converts, text included, and the engine checks every value.
+// A json column has the field metadata starload.type=json. A source or an SCD plugin may instead send any flat type
+// that converts, text included, and the engine checks every value. All other rows have exactly these layouts.
 //
 // ERRORS cross as the message Error. A gRPC status other than OK means that the plugin itself is broken.
 
@@ -293,8 +293,8 @@ type Description struct {
 	Kind    string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"` // source, scd, lookup, sink or warehouse
 	Name    string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	Summary string                 `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"`
-	// A JSON array with an object for each setting: name, type (text, boolean, integer, number, duration, list, map or
-	// block), and any of help, default (as text), one_of, required, secret, item (of a list or map) and fields (of a block).
+	// A JSON array with an object for each setting: name, type (text, boolean, integer, number, duration, list, map,
+	// block or any), and perhaps help, default (as text), one_of, required, secret, item (of a list or map) and fields.
 	Settings      string `protobuf:"bytes,4,opt,name=settings,proto3" json:"settings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -778,6 +778,7 @@ type ReadRequest struct {
 	//
 	//	*ReadRequest_Start
 	//	*ReadRequest_Positions
+	//	*ReadRequest_Checkpointed
 	Step          isReadRequest_Step `protobuf_oneof:"step"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -838,6 +839,15 @@ func (x *ReadRequest) GetPositions() *Positions {
 	return nil
 }
 
+func (x *ReadRequest) GetCheckpointed() *Empty {
+	if x != nil {
+		if x, ok := x.Step.(*ReadRequest_Checkpointed); ok {
+			return x.Checkpointed
+		}
+	}
+	return nil
+}
+
 type isReadRequest_Step interface {
 	isReadRequest_Step()
 }
@@ -850,9 +860,15 @@ type ReadRequest_Positions struct {
 	Positions *Positions `protobuf:"bytes,2,opt,name=positions,proto3,oneof"` // answers ReadResponse.ask_positions
 }
 
+type ReadRequest_Checkpointed struct {
+	Checkpointed *Empty `protobuf:"bytes,3,opt,name=checkpointed,proto3,oneof"` // answers ReadResponse.checkpoint: the engine has the load, and will commit it
+}
+
 func (*ReadRequest_Start) isReadRequest_Step() {}
 
 func (*ReadRequest_Positions) isReadRequest_Step() {}
+
+func (*ReadRequest_Checkpointed) isReadRequest_Step() {}
 
 type Start struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1018,7 +1034,7 @@ type ReadResponse struct {
 	//
 	// A value that does not convert makes its row a bad row.
 	Arrow [][]byte `protobuf:"bytes,1,rep,name=arrow,proto3" json:"arrow,omitempty"`
-	// Only ask_positions is answered. If the engine cannot take a step, it cancels the stream.
+	// Only checkpoint and ask_positions are answered. If the engine cannot take a step, it cancels the stream.
 	//
 	// Types that are valid to be assigned to Step:
 	//
@@ -2786,10 +2802,11 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\x06values\x18\x01 \x03(\v2).starload.plugin.v1.Positions.ValuesEntryR\x06values\x1a9\n" +
 	"\vValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x87\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc8\x01\n" +
 	"\vReadRequest\x121\n" +
 	"\x05start\x18\x01 \x01(\v2\x19.starload.plugin.v1.StartH\x00R\x05start\x12=\n" +
-	"\tpositions\x18\x02 \x01(\v2\x1d.starload.plugin.v1.PositionsH\x00R\tpositionsB\x06\n" +
+	"\tpositions\x18\x02 \x01(\v2\x1d.starload.plugin.v1.PositionsH\x00R\tpositions\x12?\n" +
+	"\fcheckpointed\x18\x03 \x01(\v2\x19.starload.plugin.v1.EmptyH\x00R\fcheckpointedB\x06\n" +
 	"\x04step\"\x8e\x02\n" +
 	"\x05Start\x127\n" +
 	"\x06fields\x18\x01 \x03(\v2\x1f.starload.plugin.v1.WantedFieldR\x06fields\x12;\n" +
@@ -3011,76 +3028,77 @@ var file_starload_v1_plugin_proto_depIdxs = []int32{
 	42, // 6: starload.plugin.v1.Positions.values:type_name -> starload.plugin.v1.Positions.ValuesEntry
 	14, // 7: starload.plugin.v1.ReadRequest.start:type_name -> starload.plugin.v1.Start
 	12, // 8: starload.plugin.v1.ReadRequest.positions:type_name -> starload.plugin.v1.Positions
-	15, // 9: starload.plugin.v1.Start.fields:type_name -> starload.plugin.v1.WantedField
-	12, // 10: starload.plugin.v1.Start.positions:type_name -> starload.plugin.v1.Positions
-	11, // 11: starload.plugin.v1.WantedField.field:type_name -> starload.plugin.v1.Field
-	17, // 12: starload.plugin.v1.ReadResponse.begin:type_name -> starload.plugin.v1.Load
-	18, // 13: starload.plugin.v1.ReadResponse.batch:type_name -> starload.plugin.v1.Batch
-	12, // 14: starload.plugin.v1.ReadResponse.checkpoint:type_name -> starload.plugin.v1.Positions
-	1,  // 15: starload.plugin.v1.ReadResponse.caught_up:type_name -> starload.plugin.v1.Empty
-	1,  // 16: starload.plugin.v1.ReadResponse.ask_positions:type_name -> starload.plugin.v1.Empty
-	3,  // 17: starload.plugin.v1.ReadResponse.end:type_name -> starload.plugin.v1.Outcome
-	20, // 18: starload.plugin.v1.Batch.faults:type_name -> starload.plugin.v1.Fault
-	19, // 19: starload.plugin.v1.Batch.unchanged:type_name -> starload.plugin.v1.Cell
-	19, // 20: starload.plugin.v1.Fault.cell:type_name -> starload.plugin.v1.Cell
-	2,  // 21: starload.plugin.v1.VersionsResponse.error:type_name -> starload.plugin.v1.Error
-	2,  // 22: starload.plugin.v1.ResolveResponse.error:type_name -> starload.plugin.v1.Error
-	2,  // 23: starload.plugin.v1.SizeResponse.error:type_name -> starload.plugin.v1.Error
-	2,  // 24: starload.plugin.v1.FlushResponse.error:type_name -> starload.plugin.v1.Error
-	32, // 25: starload.plugin.v1.TxRequest.begin:type_name -> starload.plugin.v1.Begin
-	34, // 26: starload.plugin.v1.TxRequest.tables:type_name -> starload.plugin.v1.Names
-	35, // 27: starload.plugin.v1.TxRequest.ensure:type_name -> starload.plugin.v1.Table
-	37, // 28: starload.plugin.v1.TxRequest.rename:type_name -> starload.plugin.v1.Rename
-	38, // 29: starload.plugin.v1.TxRequest.scan:type_name -> starload.plugin.v1.Selection
-	38, // 30: starload.plugin.v1.TxRequest.update:type_name -> starload.plugin.v1.Selection
-	38, // 31: starload.plugin.v1.TxRequest.delete:type_name -> starload.plugin.v1.Selection
-	1,  // 32: starload.plugin.v1.TxRequest.commit:type_name -> starload.plugin.v1.Empty
-	2,  // 33: starload.plugin.v1.TxResponse.error:type_name -> starload.plugin.v1.Error
-	35, // 34: starload.plugin.v1.TxResponse.tables:type_name -> starload.plugin.v1.Table
-	33, // 35: starload.plugin.v1.Begin.locks:type_name -> starload.plugin.v1.Lock
-	36, // 36: starload.plugin.v1.Table.columns:type_name -> starload.plugin.v1.Column
-	34, // 37: starload.plugin.v1.Table.indexes:type_name -> starload.plugin.v1.Names
-	11, // 38: starload.plugin.v1.Column.field:type_name -> starload.plugin.v1.Field
-	39, // 39: starload.plugin.v1.Selection.on:type_name -> starload.plugin.v1.Condition
-	11, // 40: starload.plugin.v1.Selection.fields:type_name -> starload.plugin.v1.Field
-	40, // 41: starload.plugin.v1.Selection.set:type_name -> starload.plugin.v1.Assignment
-	1,  // 42: starload.plugin.v1.Plugin.Describe:input_type -> starload.plugin.v1.Empty
-	6,  // 43: starload.plugin.v1.Plugin.Inspect:input_type -> starload.plugin.v1.Block
-	9,  // 44: starload.plugin.v1.Plugin.Open:input_type -> starload.plugin.v1.OpenRequest
-	1,  // 45: starload.plugin.v1.Plugin.Close:input_type -> starload.plugin.v1.Empty
-	13, // 46: starload.plugin.v1.Source.Read:input_type -> starload.plugin.v1.ReadRequest
-	12, // 47: starload.plugin.v1.Source.Acknowledge:input_type -> starload.plugin.v1.Positions
-	21, // 48: starload.plugin.v1.SCD.Versions:input_type -> starload.plugin.v1.VersionsRequest
-	23, // 49: starload.plugin.v1.KeyMap.Apply:input_type -> starload.plugin.v1.ApplyRequest
-	24, // 50: starload.plugin.v1.KeyMap.Resolve:input_type -> starload.plugin.v1.ResolveRequest
-	1,  // 51: starload.plugin.v1.KeyMap.Size:input_type -> starload.plugin.v1.Empty
-	27, // 52: starload.plugin.v1.Sink.Write:input_type -> starload.plugin.v1.WriteRequest
-	1,  // 53: starload.plugin.v1.Sink.Flush:input_type -> starload.plugin.v1.Empty
-	29, // 54: starload.plugin.v1.Sink.Publish:input_type -> starload.plugin.v1.PublishRequest
-	1,  // 55: starload.plugin.v1.Sink.Discard:input_type -> starload.plugin.v1.Empty
-	30, // 56: starload.plugin.v1.Warehouse.Transact:input_type -> starload.plugin.v1.TxRequest
-	41, // 57: starload.plugin.v1.Warehouse.Query:input_type -> starload.plugin.v1.QueryRequest
-	4,  // 58: starload.plugin.v1.Plugin.Describe:output_type -> starload.plugin.v1.DescribeResponse
-	7,  // 59: starload.plugin.v1.Plugin.Inspect:output_type -> starload.plugin.v1.InspectResponse
-	10, // 60: starload.plugin.v1.Plugin.Open:output_type -> starload.plugin.v1.OpenResponse
-	3,  // 61: starload.plugin.v1.Plugin.Close:output_type -> starload.plugin.v1.Outcome
-	16, // 62: starload.plugin.v1.Source.Read:output_type -> starload.plugin.v1.ReadResponse
-	3,  // 63: starload.plugin.v1.Source.Acknowledge:output_type -> starload.plugin.v1.Outcome
-	22, // 64: starload.plugin.v1.SCD.Versions:output_type -> starload.plugin.v1.VersionsResponse
-	3,  // 65: starload.plugin.v1.KeyMap.Apply:output_type -> starload.plugin.v1.Outcome
-	25, // 66: starload.plugin.v1.KeyMap.Resolve:output_type -> starload.plugin.v1.ResolveResponse
-	26, // 67: starload.plugin.v1.KeyMap.Size:output_type -> starload.plugin.v1.SizeResponse
-	3,  // 68: starload.plugin.v1.Sink.Write:output_type -> starload.plugin.v1.Outcome
-	28, // 69: starload.plugin.v1.Sink.Flush:output_type -> starload.plugin.v1.FlushResponse
-	3,  // 70: starload.plugin.v1.Sink.Publish:output_type -> starload.plugin.v1.Outcome
-	3,  // 71: starload.plugin.v1.Sink.Discard:output_type -> starload.plugin.v1.Outcome
-	31, // 72: starload.plugin.v1.Warehouse.Transact:output_type -> starload.plugin.v1.TxResponse
-	31, // 73: starload.plugin.v1.Warehouse.Query:output_type -> starload.plugin.v1.TxResponse
-	58, // [58:74] is the sub-list for method output_type
-	42, // [42:58] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	1,  // 9: starload.plugin.v1.ReadRequest.checkpointed:type_name -> starload.plugin.v1.Empty
+	15, // 10: starload.plugin.v1.Start.fields:type_name -> starload.plugin.v1.WantedField
+	12, // 11: starload.plugin.v1.Start.positions:type_name -> starload.plugin.v1.Positions
+	11, // 12: starload.plugin.v1.WantedField.field:type_name -> starload.plugin.v1.Field
+	17, // 13: starload.plugin.v1.ReadResponse.begin:type_name -> starload.plugin.v1.Load
+	18, // 14: starload.plugin.v1.ReadResponse.batch:type_name -> starload.plugin.v1.Batch
+	12, // 15: starload.plugin.v1.ReadResponse.checkpoint:type_name -> starload.plugin.v1.Positions
+	1,  // 16: starload.plugin.v1.ReadResponse.caught_up:type_name -> starload.plugin.v1.Empty
+	1,  // 17: starload.plugin.v1.ReadResponse.ask_positions:type_name -> starload.plugin.v1.Empty
+	3,  // 18: starload.plugin.v1.ReadResponse.end:type_name -> starload.plugin.v1.Outcome
+	20, // 19: starload.plugin.v1.Batch.faults:type_name -> starload.plugin.v1.Fault
+	19, // 20: starload.plugin.v1.Batch.unchanged:type_name -> starload.plugin.v1.Cell
+	19, // 21: starload.plugin.v1.Fault.cell:type_name -> starload.plugin.v1.Cell
+	2,  // 22: starload.plugin.v1.VersionsResponse.error:type_name -> starload.plugin.v1.Error
+	2,  // 23: starload.plugin.v1.ResolveResponse.error:type_name -> starload.plugin.v1.Error
+	2,  // 24: starload.plugin.v1.SizeResponse.error:type_name -> starload.plugin.v1.Error
+	2,  // 25: starload.plugin.v1.FlushResponse.error:type_name -> starload.plugin.v1.Error
+	32, // 26: starload.plugin.v1.TxRequest.begin:type_name -> starload.plugin.v1.Begin
+	34, // 27: starload.plugin.v1.TxRequest.tables:type_name -> starload.plugin.v1.Names
+	35, // 28: starload.plugin.v1.TxRequest.ensure:type_name -> starload.plugin.v1.Table
+	37, // 29: starload.plugin.v1.TxRequest.rename:type_name -> starload.plugin.v1.Rename
+	38, // 30: starload.plugin.v1.TxRequest.scan:type_name -> starload.plugin.v1.Selection
+	38, // 31: starload.plugin.v1.TxRequest.update:type_name -> starload.plugin.v1.Selection
+	38, // 32: starload.plugin.v1.TxRequest.delete:type_name -> starload.plugin.v1.Selection
+	1,  // 33: starload.plugin.v1.TxRequest.commit:type_name -> starload.plugin.v1.Empty
+	2,  // 34: starload.plugin.v1.TxResponse.error:type_name -> starload.plugin.v1.Error
+	35, // 35: starload.plugin.v1.TxResponse.tables:type_name -> starload.plugin.v1.Table
+	33, // 36: starload.plugin.v1.Begin.locks:type_name -> starload.plugin.v1.Lock
+	36, // 37: starload.plugin.v1.Table.columns:type_name -> starload.plugin.v1.Column
+	34, // 38: starload.plugin.v1.Table.indexes:type_name -> starload.plugin.v1.Names
+	11, // 39: starload.plugin.v1.Column.field:type_name -> starload.plugin.v1.Field
+	39, // 40: starload.plugin.v1.Selection.on:type_name -> starload.plugin.v1.Condition
+	11, // 41: starload.plugin.v1.Selection.fields:type_name -> starload.plugin.v1.Field
+	40, // 42: starload.plugin.v1.Selection.set:type_name -> starload.plugin.v1.Assignment
+	1,  // 43: starload.plugin.v1.Plugin.Describe:input_type -> starload.plugin.v1.Empty
+	6,  // 44: starload.plugin.v1.Plugin.Inspect:input_type -> starload.plugin.v1.Block
+	9,  // 45: starload.plugin.v1.Plugin.Open:input_type -> starload.plugin.v1.OpenRequest
+	1,  // 46: starload.plugin.v1.Plugin.Close:input_type -> starload.plugin.v1.Empty
+	13, // 47: starload.plugin.v1.Source.Read:input_type -> starload.plugin.v1.ReadRequest
+	12, // 48: starload.plugin.v1.Source.Acknowledge:input_type -> starload.plugin.v1.Positions
+	21, // 49: starload.plugin.v1.SCD.Versions:input_type -> starload.plugin.v1.VersionsRequest
+	23, // 50: starload.plugin.v1.KeyMap.Apply:input_type -> starload.plugin.v1.ApplyRequest
+	24, // 51: starload.plugin.v1.KeyMap.Resolve:input_type -> starload.plugin.v1.ResolveRequest
+	1,  // 52: starload.plugin.v1.KeyMap.Size:input_type -> starload.plugin.v1.Empty
+	27, // 53: starload.plugin.v1.Sink.Write:input_type -> starload.plugin.v1.WriteRequest
+	1,  // 54: starload.plugin.v1.Sink.Flush:input_type -> starload.plugin.v1.Empty
+	29, // 55: starload.plugin.v1.Sink.Publish:input_type -> starload.plugin.v1.PublishRequest
+	1,  // 56: starload.plugin.v1.Sink.Discard:input_type -> starload.plugin.v1.Empty
+	30, // 57: starload.plugin.v1.Warehouse.Transact:input_type -> starload.plugin.v1.TxRequest
+	41, // 58: starload.plugin.v1.Warehouse.Query:input_type -> starload.plugin.v1.QueryRequest
+	4,  // 59: starload.plugin.v1.Plugin.Describe:output_type -> starload.plugin.v1.DescribeResponse
+	7,  // 60: starload.plugin.v1.Plugin.Inspect:output_type -> starload.plugin.v1.InspectResponse
+	10, // 61: starload.plugin.v1.Plugin.Open:output_type -> starload.plugin.v1.OpenResponse
+	3,  // 62: starload.plugin.v1.Plugin.Close:output_type -> starload.plugin.v1.Outcome
+	16, // 63: starload.plugin.v1.Source.Read:output_type -> starload.plugin.v1.ReadResponse
+	3,  // 64: starload.plugin.v1.Source.Acknowledge:output_type -> starload.plugin.v1.Outcome
+	22, // 65: starload.plugin.v1.SCD.Versions:output_type -> starload.plugin.v1.VersionsResponse
+	3,  // 66: starload.plugin.v1.KeyMap.Apply:output_type -> starload.plugin.v1.Outcome
+	25, // 67: starload.plugin.v1.KeyMap.Resolve:output_type -> starload.plugin.v1.ResolveResponse
+	26, // 68: starload.plugin.v1.KeyMap.Size:output_type -> starload.plugin.v1.SizeResponse
+	3,  // 69: starload.plugin.v1.Sink.Write:output_type -> starload.plugin.v1.Outcome
+	28, // 70: starload.plugin.v1.Sink.Flush:output_type -> starload.plugin.v1.FlushResponse
+	3,  // 71: starload.plugin.v1.Sink.Publish:output_type -> starload.plugin.v1.Outcome
+	3,  // 72: starload.plugin.v1.Sink.Discard:output_type -> starload.plugin.v1.Outcome
+	31, // 73: starload.plugin.v1.Warehouse.Transact:output_type -> starload.plugin.v1.TxResponse
+	31, // 74: starload.plugin.v1.Warehouse.Query:output_type -> starload.plugin.v1.TxResponse
+	59, // [59:75] is the sub-list for method output_type
+	43, // [43:59] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_starload_v1_plugin_proto_init() }
@@ -3091,6 +3109,7 @@ func file_starload_v1_plugin_proto_init() {
 	file_starload_v1_plugin_proto_msgTypes[12].OneofWrappers = []any{
 		(*ReadRequest_Start)(nil),
 		(*ReadRequest_Positions)(nil),
+		(*ReadRequest_Checkpointed)(nil),
 	}
 	file_starload_v1_plugin_proto_msgTypes[13].OneofWrappers = []any{}
 	file_starload_v1_plugin_proto_msgTypes[15].OneofWrappers = []any{

@@ -27,8 +27,8 @@
 //   int, bigint    int32, int64        bytes     binary    uuid       fixed_size_binary[16]
 //   decimal(p,s)   decimal128(p,s)
 //
-// A json column has the field metadata starload.type=json. The engine sends exactly these layouts. A plugin may send
-// any flat type that converts, text included, and the engine checks every value.
+// A json column has the field metadata starload.type=json. A source or an SCD plugin may instead send any flat type
+// that converts, text included, and the engine checks every value. All other rows have exactly these layouts.
 //
 // ERRORS cross as the message Error. A gRPC status other than OK means that the plugin itself is broken.
 
