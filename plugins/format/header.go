@@ -8,7 +8,7 @@ const MaxTitleRows = 50
 // Rating says how much a row looks like the header that a request needs. The header is the first row that is
 // complete, or else the first of those with the best rating, whose names then explain what is missing.
 type Rating struct {
-	Complete bool // it names a field, and every one that is not optional
+	Complete bool // it names every field that is not optional, and at least one if any is wanted
 	matches  int
 	names    int // cells that are not blank, counted up to two: a title has one
 }
@@ -29,7 +29,7 @@ func (r Request) Rate(cells []string) Rating {
 			rating.Complete = false
 		}
 	}
-	rating.Complete = rating.Complete && rating.matches > 0
+	rating.Complete = rating.Complete && (rating.matches > 0 || len(r.Fields) == 0 && !rating.Blank())
 	return rating
 }
 

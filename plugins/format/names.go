@@ -2,13 +2,14 @@ package format
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/starload/starload/sdk/column"
+	"github.com/starload/starload/sdk/settings"
 )
 
 // Fold returns what is left of a name when case, spaces, hyphens and underscores are ignored.
@@ -65,24 +66,17 @@ func (r Request) Locate(names []string) ([]int, error) {
 // Missing is the error for a field that none of an input's names matches. It does not name the input.
 func Missing(field string, names []string) error {
 	const mostShown = 30
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })
 	var shown []string
-	remedy, folded := "add it, or name the right one with from", Fold(field)
-	nearest := max(len(folded)/3, 1) + 1
-	for _, name := range names {
-		if name == "" {
-			continue
-		}
-		if len(shown) < mostShown {
-			shown = append(shown, column.Quote([]byte(name)))
-		} else if len(shown) == mostShown {
-			shown = append(shown, "…")
-		}
-		if len(name) > 4*len(field) {
-			continue
-		}
-		if distance := levenshtein.ComputeDistance(folded, Fold(name)); distance < nearest {
-			nearest, remedy = distance, fmt.Sprintf("if %q is meant, name it with from", name)
-		}
+	for _, name := range names[:min(len(names), mostShown)] {
+		shown = append(shown, column.Quote([]byte(name)))
+	}
+	if len(names) > mostShown {
+		shown = append(shown, "…")
+	}
+	remedy := "add it, or name the right one with from"
+	if likely := settings.Likely(field, slices.DeleteFunc(names, func(name string) bool { return len(name) > 4*len(field) })); likely != "" {
+		remedy = fmt.Sprintf("if %q is meant, name it with from", likely)
 	}
 	return fmt.Errorf("there is no column %s among %s; %s", field, strings.Join(shown, ", "), remedy)
 }

@@ -12,6 +12,9 @@ import (
 
 	"github.com/starload/starload/plugins/format"
 	"github.com/starload/starload/plugins/format/csv"
+	"github.com/starload/starload/plugins/format/json"
+	"github.com/starload/starload/plugins/format/parquet"
+	"github.com/starload/starload/plugins/format/xlsx"
 )
 
 // shape is what a format needs of a file.
@@ -36,6 +39,10 @@ func (s Settings) kinds() []kind {
 	return []kind{
 		{"csv", []string{".csv", ".txt"}, lines, csv.Format{Delimiter: delimiter, NoQuotes: !s.Quotes}},
 		{"tsv", []string{".tsv", ".tab"}, lines, csv.Format{Delimiter: delimiter, NoQuotes: !s.Quotes, Usual: '\t'}},
+		{"jsonl", []string{".jsonl", ".ndjson"}, lines, format.Func(json.Lines)},
+		{"json", []string{".json"}, document, format.Func(json.Document)},
+		{"parquet", []string{".parquet"}, random, format.Func(parquet.Decode)},
+		{"xlsx", []string{".xlsx", ".xlsm"}, random, xlsx.Format{Sheet: s.Sheet}},
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -55,17 +56,14 @@ func (g glob) files(env sdk.Env) ([]string, error) {
 	return names, err
 }
 
-// owns reports whether the glob would match a file of that name.
+// owns reports whether the glob would match a file of that name, whose folders may be gone too.
 func (g glob) owns(name string) bool {
-	if name == path.Join(g.base, g.pattern) {
-		return true
+	pattern, parts := strings.Split(path.Join(g.base, g.pattern), "/"), strings.Split(name, "/")
+	for len(pattern) > 0 && len(parts) > 0 && pattern[0] == parts[0] {
+		pattern, parts = pattern[1:], parts[1:]
 	}
-	rest, below := strings.CutPrefix(name, g.base+"/")
-	if g.base == "." {
-		rest, below = name, !strings.HasPrefix(name, "../")
-	}
-	matched, _ := doublestar.Match(g.pattern, rest) // a bad pattern matches nothing
-	return below && matched
+	matched, _ := doublestar.Match(path.Join(pattern...), path.Join(parts...)) // a bad pattern matches nothing
+	return matched && !slices.Contains(parts, "..")
 }
 
 var datePattern = regexp.MustCompile(`\d{4,}-\d\d-\d{2,}`)

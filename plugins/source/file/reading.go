@@ -135,7 +135,9 @@ func (r *reading) decode(ctx context.Context, req format.Request, countLines boo
 			return r.named(err)
 		}
 	}
-	r.progress.Store(min(r.digest.size, r.info.Size()))
+	if r.seekable() {
+		r.progress.Store(r.digest.size)
+	}
 	err = r.format.Decode(ctx, in, req, func(batch *sdk.Batch) error {
 		r.rows += batch.Rows.NumRows()
 		return emit(batch)

@@ -1,0 +1,130 @@
+package xlsx
+
+import (
+	"bytes"
+	"io"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/xuri/excelize/v2"
+
+	"github.com/starload/starload/plugins/format"
+	"github.com/starload/starload/plugins/format/formattest"
+	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/sdk/column"
+)
+
+func addSheet(t *testing.T, book *excelize.File, sheet string, rows ...[]any) {
+	_, err := book.NewSheet(sheet)
+	require.NoError(t, err)
+	for i, row := range rows {
+		cell, _ := excelize.CoordinatesToCellName(1, i+1)
+		require.NoError(t, book.SetSheetRow(sheet, cell, &row))
+	}
+}
+
+func saved(t *testing.T, book *excelize.File) []byte {
+	buffer, err := book.WriteToBuffer()
+	require.NoError(t, err)
+	return buffer.Bytes()
+}
+
+func read(t *testing.T, f Format, data []byte, fields ...string) (lines []string, err error) {
+	in := format.Input{At: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}
+	req := format.Request{Origin: "a.xlsx", Fields: formattest.Fields(fields...), Dialect: column.Dialect{DecimalComma: true}}
+	err = f.Decode(t.Context(), in, req, func(b *sdk.Batch) error {
+		lines = append(lines, formattest.Lines(b)...)
+		return nil
+	})
+	return lines, err
+}
+
+func TestFindsTheTable(t *testing.T) {
+	book := excelize.NewFile()
+	addSheet(t, book, "Notes", []any{"Read me"})
+	addSheet(t, book, "North", []any{"Items"}, nil, []any{nil, "N", "Item ID"}, []any{nil, 1, "A"}, []any{" "}, []any{nil, 2})
+	got, err := read(t, Format{}, saved(t, book), "item_id", "n:int", "other?")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"4 A|1|~", "6 ~|2|~"}, got)
+
+	_, err = read(t, Format{}, saved(t, book), "item_id", "colour")
+	assert.ErrorContains(t, err, `a.xlsx:3: sheet "North": there is no column colour`)
+
+	addSheet(t, book, "South", []any{"item_id"}, []any{"B"})
+	_, err = read(t, Format{}, saved(t, book), "item_id")
+	assert.ErrorContains(t, err, "set sheet")
+	got, err = read(t, Format{Sheet: "south"}, saved(t, book), "item_id")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"2 B"}, got)
+
+	_, err = read(t, Format{Sheet: "West"}, saved(t, book), "item_id")
+	assert.ErrorContains(t, err, `no sheet "West"`)
+	_, err = read(t, Format{}, []byte("item_id\n"), "item_id")
+	assert.ErrorContains(t, err, "must be an xlsx workbook")
+}
+
+func TestCellsMeanWhatTheyShow(t *testing.T) {
+	for _, test := range []struct {
+		value             any
+		look, field, want string
+		from1904          bool
+	}{
+		{value: 1.234, field: "v:decimal(7,3)", want: "1.234"},
+		{value: "1.234", field: "v:decimal(7,3)", want: "1234.000"},
+		{value: 0.30000000000000004, field: "v", want: "0.3"},
+		{value: 123456789012, field: "v", want: "123456789012"},
+		{value: 501, look: "00000", field: "v", want: "00501"},
+		{value: 501, look: `0.00 "days"`, field: "v", want: "501"},
+		{value: true, field: "v", want: "true"},
+		{value: true, field: "v:boolean", want: "true"},
+		{value: 46035, look: "dd/mm/yy", field: "v", want: "2026-01-13"},
+		{value: 44573, look: "dd/mm/yy", field: "v:date", want: "2026-01-13", from1904: true},
+		{value: 1, look: "dd/mm/yy", field: "v:date", want: "1900-01-01"},
+		{value: 0.395833333333333, look: "h:mm", field: "v", want: "09:30:00"},
+		{value: time.Date(2026, 1, 13, 9, 30, 0, 25e7, time.UTC), field: "v:timestamp", want: "2026-01-13T09:30:00.25Z"},
+		{value: 20260113, field: "v:date", want: "2026-01-13"},
+		{value: 46035, field: "v:date", want: `~ !0 "46035" is not a date`},
+	} {
+		book := excelize.NewFile()
+		require.NoError(t, book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &test.from1904}))
+		addSheet(t, book, "Sheet1", []any{"v"}, []any{test.value})
+		if test.look != "" {
+			style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &test.look})
+			require.NoError(t, err)
+			require.NoError(t, book.SetCellStyle("Sheet1", "A2", "A2", style))
+		}
+		got, err := read(t, Format{}, saved(t, book), test.field)
+		require.NoError(t, err)
+		require.Len(t, got, 1)
+		if len(got[0]) > 40 {
+			assert.Contains(t, got[0], test.want)
+		} else {
+			assert.Equal(t, "2 "+test.want, got[0])
+		}
+	}
+}
+
+// edited returns a workbook after a change to its sheet's XML.
+func edited(t *testing.T, from, to string) []byte {
+	book := excelize.NewFile()
+	addSheet(t, book, "Sheet1", []any{"v", "w"}, []any{7, 8}, []any{9, 10})
+	book, err := excelize.OpenReader(bytes.NewReader(saved(t, book)))
+	require.NoError(t, err)
+	const part = "xl/worksheets/sheet1.xml"
+	sheet, _ := book.Pkg.Load(part)
+	require.Contains(t, string(sheet.([]byte)), from)
+	book.Pkg.Store(part, bytes.Replace(sheet.([]byte), []byte(from), []byte(to), 1))
+	return saved(t, book)
+}
+
+func TestNothingIsDroppedSilently(t *testing.T) {
+	for cell, want := range map[string]string{` t="e"><v>#N/A</v>`: "spreadsheet error", `><f>1+1</f>`: "no stored result"} {
+		got, err := read(t, Format{}, edited(t, "><v>7</v>", cell), "v")
+		require.NoError(t, err)
+		assert.Contains(t, got[0], want)
+	}
+	_, err := read(t, Format{}, edited(t, `<row r="3"`, `<<row r="3"`), "v")
+	assert.ErrorContains(t, err, "XML")
+}
