@@ -124,3 +124,12 @@ func Matching(by arrow.RecordBatch, columns ...string) Filter {
 	}
 	return filter
 }
+
+// Copying returns the assignments that set each of the fields from its namesake.
+func Copying(fields []column.Field) []Assignment {
+	set := make([]Assignment, len(fields))
+	for i, f := range fields {
+		set[i] = Assignment{f.Name, f.Name}
+	}
+	return set
+}

@@ -60,6 +60,18 @@ func TakeRows(batch arrow.RecordBatch, rows []int32) arrow.RecordBatch {
 	return array.NewRecordBatch(batch.Schema(), TakeAll(batch.Columns(), rows), int64(len(rows)))
 }
 
+// Pick is [Take] on a slice that runs beside a batch's columns. A nil slice stays nil, and no row may be negative.
+func Pick[T any](items []T, rows []int32) []T {
+	if items == nil {
+		return nil
+	}
+	out := make([]T, len(rows))
+	for i, row := range rows {
+		out[i] = items[row]
+	}
+	return out
+}
+
 // Concat joins arrays of type t end to end.
 func Concat(t Type, arrays ...arrow.Array) arrow.Array {
 	var parts []*Vector

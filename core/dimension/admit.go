@@ -1,0 +1,147 @@
+package dimension
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/starload/starload/core/naturalkey"
+	"github.com/starload/starload/core/pipeline"
+	"github.com/starload/starload/core/schema"
+	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/sdk/column"
+)
+
+// Admit implements lookup.Dimension. A dimension with a source gets placeholders; one without, real members.
+// They hold their key's normalized form, which is the same whichever spelling a fact brings first.
+func (m *Manager) Admit(ctx context.Context, by []arrow.Array) (placeholders int64, err error) {
+	parts := naturalkey.Normalize(by, m.IgnoreCase)
+	naturalKeys := naturalkey.Encode(parts)
+	err = m.transact(ctx, func(c *commit) error {
+		keys, err := c.resolve(ctx, naturalKeys)
+		if err != nil {
+			return err
+		}
+		var distinct naturalkey.Index
+		var firsts []int32
+		for row, id := range naturalkey.IDs(naturalKeys) {
+			if keys[row] != sdk.NoKey {
+				continue
+			}
+			if _, isNew := distinct.Add(id); isNew {
+				firsts = append(firsts, int32(row))
+			}
+		}
+		if len(firsts) == 0 {
+			return nil
+		}
+		err = c.admit(ctx, column.TakeAll(parts, firsts))
+		placeholders = c.counts.Placeholders
+		return err
+	})
+	return placeholders, err
+}
+
+func (c *commit) admit(ctx context.Context, parts []arrow.Array) (err error) {
+	count, inferred := parts[0].Len(), len(c.Sources) > 0
+	rows := make([]schema.Row, count)
+	for i := range rows {
+		key, err := c.issue()
+		if err != nil {
+			return err
+		}
+		rows[i] = schema.Timeless(key, inferred)
+	}
+	repeat := func(text string) arrow.Array { return column.Take(column.Texts(text), make([]int32, count)) }
+	values, reasons := c.Labelled(repeat(c.Reserved[pipeline.UnknownKey])), column.Nulls(column.Text.Type(), count)
+	for i, a := range c.KeyParts {
+		values[c.Attributes[a].At] = parts[i]
+	}
+	if inferred {
+		c.counts.Placeholders += int64(count)
+	} else {
+		c.counts.New, reasons = c.counts.New+int64(count), repeat("new")
+		if err := c.derive(ctx, rows, values); err != nil {
+			return err
+		}
+	}
+	c.wrote = true
+	if err := c.tx.Append(ctx, c.Table, c.Record(rows, values, reasons)); err != nil {
+		return err
+	}
+	return c.mapVersions(ctx, rows, parts)
+}
+
+// derive computes, from their natural keys, the other values of members that came from the facts.
+func (c *commit) derive(ctx context.Context, rows []schema.Row, values []arrow.Array) error {
+	parts, computed := c.KeyOf(values), make([]arrow.Array, len(c.Values))
+	for i, v := range c.Key {
+		computed[v.Index] = parts[i]
+	}
+	inputs := func(of []*pipeline.Value) (arrays []arrow.Array) {
+		for _, v := range of {
+			arrays = append(arrays, computed[v.Index])
+		}
+		return arrays
+	}
+	for _, v := range c.Values {
+		if computed[v.Index] != nil {
+			continue
+		}
+		result, faults := v.Expr.Eval(inputs(v.Inputs), len(rows))
+		if computed[v.Index] = result; len(faults) > 0 && !v.Lenient {
+			return fmt.Errorf("%s: %s of the member %s: %s; mend the expression, or set `lenient: true`",
+				c.Name, v.Name, naturalkey.Describe(parts, faults[0].Row), faults[0].Reason)
+		}
+	}
+	for _, a := range c.Attributes {
+		if a.Outrigger != nil {
+			continue
+		}
+		switch values[a.At] = computed[a.Value.Index]; a.SCD {
+		case 3:
+			values[a.At+1] = column.Nulls(a.Type, len(rows))
+		case 6:
+			values[a.At+1] = values[a.At]
+		}
+	}
+	for i, link := range c.Outriggers {
+		keys, err := c.lookUp(ctx, i, inputs(link.By), rows)
+		if err != nil {
+			return err
+		}
+		values[len(c.Shown)+i] = column.Ints(link.Dimension.KeyType, keys...)
+	}
+	return nil
+}
+
+// lookUp resolves an outrigger for rows, each at its valid_from.
+func (c *commit) lookUp(ctx context.Context, outrigger int, by []arrow.Array, rows []schema.Row) ([]int64, error) {
+	starts := column.NewBuilder(column.Timestamp.Type(), len(rows))
+	for _, r := range rows {
+		starts.AppendInt(r.From)
+	}
+	link, times := c.Outriggers[outrigger], starts.Finish()
+	result, err := link.Resolve(ctx, by, times)
+	if err != nil {
+		return nil, err
+	}
+	link.Cover(&c.gates[outrigger], result)
+	link.Narrow(result, nil)
+	_, err = link.Settle(ctx, result)
+	return result.Keys, err
+}
+
+// mapVersions tells the key map of rows that the commit has written.
+func (c *commit) mapVersions(ctx context.Context, rows []schema.Row, parts []arrow.Array) error {
+	keys, starts := column.NewBuilder(column.BigInt.Type(), len(rows)), column.NewBuilder(column.Timestamp.Type(), len(rows))
+	for _, r := range rows {
+		if keys.AppendInt(r.Key); r.Version == 0 {
+			starts.AppendNull()
+		} else {
+			starts.AppendInt(r.From)
+		}
+	}
+	return c.keyMap.Apply(ctx, sdk.KeyVersions{NaturalKeys: c.NaturalKeys(parts), Keys: keys.Finish(), Starts: starts.Finish()})
+}

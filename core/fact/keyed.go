@@ -1,0 +1,173 @@
+package fact
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/starload/starload/core/naturalkey"
+	"github.com/starload/starload/core/pipeline"
+	"github.com/starload/starload/core/stream"
+	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/sdk/column"
+)
+
+// checkGrain rejects the rows of a keyed fact that cannot be placed: those that lack a part of the key, or a sequence.
+func (p *Provider) checkGrain(rows *stream.Rows) {
+	require := func(v *pipeline.Value, setting string) {
+		values := rows.Value(v)
+		for row := 0; values != nil && values.NullN() > 0 && row < values.Len(); row++ {
+			if values.IsNull(row) {
+				rows.Reject(row, v.Name+": the fact's `"+setting+"` needs a value, and this is empty")
+			}
+		}
+	}
+	for _, v := range p.Key {
+		require(v, "key")
+	}
+	require(p.Sequence, "sequence")
+}
+
+// incoming is a group of a keyed fact's rows, in source order.
+type incoming struct {
+	rows    arrow.RecordBatch
+	deleted []bool
+	facts   []int32 // by row, the number of its key
+	index   naturalkey.Index
+	keys    sdk.Filter // picks the stored rows that have one of the keys
+}
+
+func (w *writer) gather(parts []sdk.SinkRows) *incoming {
+	in := &incoming{}
+	records := make([]arrow.RecordBatch, len(parts))
+	for i, part := range parts {
+		first := len(in.deleted)
+		records[i], in.deleted = part.Rows, append(in.deleted, make([]bool, part.Rows.NumRows())...)
+		if part.Deletes != nil {
+			deletes := column.View(part.Deletes)
+			for row := range deletes.Len() {
+				in.deleted[first+row] = deletes.True(row)
+			}
+		}
+	}
+	in.rows = column.ConcatRows(w.Fields, records...)
+	keys := w.project(in.rows, w.Key)
+	in.index.Reserve(len(in.deleted))
+	var firsts []int32
+	for row, id := range naturalkey.Digests(keys.Columns(), len(in.deleted)) {
+		n, isNew := in.index.Add(id)
+		if in.facts = append(in.facts, int32(n)); isNew {
+			firsts = append(firsts, int32(row))
+		}
+	}
+	in.keys = sdk.Matching(column.TakeRows(keys, firsts))
+	return in
+}
+
+// project returns some stored columns of the fact's rows.
+func (w *writer) project(rows arrow.RecordBatch, values []*pipeline.Value) arrow.RecordBatch {
+	fields, arrays := make([]column.Field, len(values)), make([]arrow.Array, len(values))
+	for i, v := range values {
+		fields[i], arrays[i] = v.Field, rows.Column(w.At(v))
+	}
+	return column.Record(fields, arrays...)
+}
+
+// standing is what is known of one key of a fact.
+type standing struct {
+	sequence           int64
+	winner             int32 // the incoming row that prevails, or -1
+	stored, tombstoned bool
+	live               bool // as the rows are applied
+}
+
+// merge applies rows to a keyed fact: the later row of a key replaces or deletes the earlier.
+func (w *writer) merge(ctx context.Context, parts []sdk.SinkRows) error {
+	in := w.gather(parts)
+	if len(in.facts) == 0 {
+		return nil
+	}
+	facts, err := w.readStandings(ctx, in)
+	if err != nil {
+		return err
+	}
+	var sequences *column.Vector
+	if w.Sequence != nil {
+		sequences = column.View(in.rows.Column(w.At(w.Sequence)))
+	}
+	for row, n := range in.facts {
+		f, deleted := &facts[n], in.deleted[row]
+		if sequences != nil && sequences.Int(row) < f.sequence {
+			w.counts.Overwritten++ // by a row that came before it
+			continue
+		} else if sequences != nil {
+			f.sequence = sequences.Int(row)
+		}
+		switch {
+		case deleted && f.live:
+			w.counts.Deleted++
+		case deleted:
+		case f.live:
+			w.counts.Overwritten++
+		default:
+			w.counts.New++
+		}
+		f.winner, f.live = int32(row), !deleted
+	}
+	return w.store(ctx, in, facts)
+}
+
+func (w *writer) readStandings(ctx context.Context, in *incoming) ([]standing, error) {
+	facts := slices.Repeat([]standing{{sequence: math.MinInt64, winner: -1}}, in.index.Len())
+	read := func(table string, fields []column.Field, live bool) error {
+		return w.tx.Scan(ctx, table, fields, in.keys, func(batch arrow.RecordBatch) error {
+			v := column.Views(batch.Columns()[len(w.Key):])
+			for row, id := range naturalkey.Digests(batch.Columns()[:len(w.Key)], int(batch.NumRows())) {
+				f := &facts[in.index.Find(id)]
+				if f.stored, f.live, f.tombstoned = live, live, !live; len(v) > 0 && !v[0].IsNull(row) {
+					f.sequence = v[0].Int(row)
+				}
+			}
+			return nil
+		})
+	}
+	fields, _ := column.Fields(in.keys.By.Schema())
+	if w.Sequence == nil {
+		return facts, read(w.Table, fields, true)
+	}
+	if err := read(w.Tombstones, w.TombstoneFields(), false); err != nil {
+		return nil, err
+	}
+	return facts, read(w.Table, append(fields, w.Sequence.Field), true)
+}
+
+// store writes each key's winning row.
+func (w *writer) store(ctx context.Context, in *incoming, facts []standing) error {
+	winners := func(wanted func(standing) bool) arrow.RecordBatch {
+		var rows []int32
+		for _, f := range facts {
+			if f.winner >= 0 && wanted(f) {
+				rows = append(rows, f.winner)
+			}
+		}
+		return column.TakeRows(in.rows, rows)
+	}
+	byKey := func(rows arrow.RecordBatch) sdk.Filter { return sdk.Matching(rows, w.KeyNames()...) }
+	if _, err := w.tx.Delete(ctx, w.Table, byKey(winners(func(f standing) bool { return f.stored && !f.live }))); err != nil {
+		return err
+	}
+	others := slices.DeleteFunc(slices.Clone(w.Fields), func(f column.Field) bool { return slices.Contains(w.KeyNames(), f.Name) })
+	if _, err := w.tx.Update(ctx, w.Table, byKey(winners(func(f standing) bool { return f.stored && f.live })), sdk.Copying(others)); err != nil {
+		return err
+	}
+	if err := w.tx.Append(ctx, w.Table, winners(func(f standing) bool { return !f.stored && f.live })); err != nil || w.Sequence == nil {
+		return err
+	}
+	if _, err := w.tx.Delete(ctx, w.Tombstones, byKey(winners(func(f standing) bool { return f.tombstoned }))); err != nil {
+		return err
+	}
+	dead := w.project(winners(func(f standing) bool { return !f.live }), append(slices.Clone(w.Key), w.Sequence))
+	return w.tx.Append(ctx, w.Tombstones, column.Record(w.TombstoneFields(), dead.Columns()...))
+}

@@ -1,0 +1,125 @@
+// Package fact is the fact provider: it takes each batch through the lookup chain on any core, and then, in source
+// order, makes the placeholders that it needs and writes it to the warehouse and the other sinks.
+package fact
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/starload/starload/core/lookup"
+	"github.com/starload/starload/core/pipeline"
+	"github.com/starload/starload/core/schema"
+	"github.com/starload/starload/core/stream"
+	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/sdk/column"
+)
+
+// Provider loads one fact.
+type Provider struct {
+	*schema.Fact
+	Chain     []*lookup.Link
+	Warehouse sdk.Warehouse
+	LoadIDs   *LoadIDs
+	Env       sdk.Env
+	Zone      *time.Location
+	Tally     *stream.Tally
+}
+
+// Load runs the fact's sources. The caller fills in what config says about the run.
+func (p *Provider) Load(ctx context.Context, config stream.Config) error {
+	config.Stream, config.Mode, config.Env, config.Tally = &p.Stream, sdk.Append, p.Env, p.Tally
+	if config.Records = slices.ContainsFunc(p.Chain, (*lookup.Link).Refuses); p.keyed() {
+		config.Mode, config.Records = sdk.Merge, true
+	}
+	return stream.Run(ctx, config, func(ctx context.Context) (stream.Loader[*batch], error) {
+		sinks, err := p.openSinks(ctx)
+		return &loader{Provider: p, sinks: sinks}, err
+	})
+}
+
+func (p *Provider) keyed() bool { return len(p.Key) > 0 }
+
+// batch is a source's good rows, with their keys as far as they are known.
+type batch struct {
+	load    *stream.Load
+	rows    int
+	lookups []*lookup.Result
+	columns []arrow.Array
+
+	origin  string
+	numbers []int64     // only if a sink will want them
+	deletes arrow.Array // or nil
+	absent  [][]bool    // by column of the table: the row keeps what the fact has; nil where none does
+}
+
+type loader struct {
+	*Provider
+	sinks *sinks
+	warm  sync.Once
+}
+
+func (l *loader) Close() error { return l.sinks.close() }
+
+func (l *loader) Prepare(ctx context.Context, rows *stream.Rows) (*batch, error) {
+	var err error
+	if l.warm.Do(func() { err = l.fillKeyMaps(ctx) }); err != nil {
+		return nil, err
+	}
+	l.checkGrain(rows)
+	b := &batch{load: rows.Load, origin: rows.Batch.Origin}
+	instants := map[*pipeline.Value]arrow.Array{}
+	for _, link := range l.Chain {
+		if _, ok := instants[link.At]; !ok {
+			instants[link.At] = lookup.Instants(rows.Value(link.At), l.Zone)
+		}
+		result, err := link.Resolve(ctx, rows.Values(link.By), instants[link.At])
+		if err != nil {
+			return nil, err
+		}
+		spareDeletes(result, rows.Deletes)
+		link.Refuse(result, rows.Reject)
+		b.lookups = append(b.lookups, result)
+	}
+	good := rows.Good()
+	for i, link := range l.Chain {
+		link.Narrow(b.lookups[i], good)
+	}
+	if b.rows = rows.Len(); good != nil {
+		b.rows = len(good)
+	}
+	b.columns, b.deletes = stream.Keep(good, rows.Values(l.Columns)...), stream.Keep(good, rows.Deletes)[0]
+	if len(l.Sinks) > 0 {
+		b.numbers = rows.Numbers(good)
+	}
+	if l.keyed() {
+		b.absent = l.findAbsent(rows, good)
+	}
+	return b, nil
+}
+
+// fillKeyMaps reads the chain's dimensions side by side, instead of each when its turn comes.
+func (l *loader) fillKeyMaps(ctx context.Context) error {
+	var group errgroup.Group
+	for _, link := range l.Chain {
+		group.Go(func() error { return link.Target.Sync(ctx) })
+	}
+	return group.Wait()
+}
+
+// spareDeletes keeps a row that only deletes its fact from making a placeholder, or being refused for lack of one.
+func spareDeletes(result *lookup.Result, deletes arrow.Array) {
+	if deletes == nil {
+		return
+	}
+	deleted := column.View(deletes)
+	for row, key := range result.Keys {
+		if key == sdk.NoKey && deleted.True(row) {
+			result.Keys[row] = pipeline.UnknownKey
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/starload/starload/sdk"
+)
+
+// The bounds of a range of time that is open at that end.
+const (
+	Earliest int64 = math.MinInt64
+	Latest   int64 = math.MaxInt64
+)
+
+// Head is where a dimension stands. Whoever writes the dimension holds its [TableLock] and advances the head.
+type Head struct {
+	Table      string `column:"table_name"`
+	Change     int64  `column:"change"` // counts the commits that wrote to the dimension
+	NextKey    int64  `column:"next_key"`
+	Logged     int64  `column:"logged"`      // the next arrival number in the change log; 0 while it is empty
+	Orphans    bool   `column:"orphans"`     // the log may hold deletes of members that have no row
+	SnapshotAt int64  `column:"snapshot_at"` // the last snapshot's time, or Earliest
+	Unsettled  bool   `column:"unsettled"`   // a column was added, and no snapshot has given its values yet
+	Stale      bool   `column:"stale"`       // the definition changed, and the rows are still to be computed anew
+}
+
+var heads = define[Head]("heads", []string{"table_name"})
+
+// AddHead starts a dimension.
+func AddHead(ctx context.Context, tx sdk.Tx, table string) error {
+	return heads.add(ctx, tx, Head{Table: table, NextKey: 1, SnapshotAt: Earliest})
+}
+
+// ReadHead returns a dimension's head.
+func ReadHead(ctx context.Context, tx sdk.Tx, table string) (Head, error) {
+	rows, err := heads.scan(ctx, tx, heads.like([]Head{{Table: table}}, "table_name"))
+	if err != nil {
+		return Head{}, err
+	}
+	if len(rows) != 1 {
+		return Head{}, fmt.Errorf("%s has %d rows for %s instead of one; restore it from a backup", heads.Name, len(rows), table)
+	}
+	return rows[0], nil
+}
+
+// WriteHead stores a dimension's head.
+func WriteHead(ctx context.Context, tx sdk.Tx, head Head) error { return heads.update(ctx, tx, head) }
+
+// Restatement records that a change altered the times for which an existing surrogate key answers. Key maps catch up
+// from these and from the keys issued since, and facts are re-keyed from them.
+type Restatement struct {
+	Table   string `column:"table_name"`
+	Change  int64  `column:"change"`
+	Key     int64  `column:"surrogate_key"`
+	Durable int64  `column:"durable_key"`
+	Moved   bool   `column:"moved"` // the version starts elsewhere, or is superseded
+	// Facts from LostFrom up to LostTo that have Key may belong to another version now. The range may be empty.
+	LostFrom int64 `column:"lost_from"`
+	LostTo   int64 `column:"lost_to"`
+}
+
+var journal = define[Restatement]("journal", nil, []string{"table_name", "change"})
+
+// Restate adds to the journal.
+func Restate(ctx context.Context, tx sdk.Tx, restatements []Restatement) error {
+	return journal.add(ctx, tx, restatements...)
+}
+
+// MovedSince returns the restatements, after a change, of versions whose start moved.
+func MovedSince(ctx context.Context, tx sdk.Tx, table string, change int64) ([]Restatement, error) {
+	return restatedSince(ctx, tx, Restatement{Table: table, Change: change, Moved: true},
+		sdk.Condition{Column: "moved", Is: sdk.Equal, With: "moved"})
+}
+
+// LostSince returns the restatements, after a change, whose lost range starts at or before a time.
+func LostSince(ctx context.Context, tx sdk.Tx, table string, change, latest int64) ([]Restatement, error) {
+	return restatedSince(ctx, tx, Restatement{Table: table, Change: change, LostFrom: latest + 1},
+		sdk.Condition{Column: "lost_from", Is: sdk.Below, With: "lost_from"})
+}
+
+func restatedSince(ctx context.Context, tx sdk.Tx, like Restatement, also sdk.Condition) ([]Restatement, error) {
+	where := journal.like([]Restatement{like}, "table_name")
+	where.On = append(where.On, sdk.Condition{Column: "change", Is: sdk.Above, With: "change"}, also)
+	return journal.scan(ctx, tx, where)
+}

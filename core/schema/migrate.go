@@ -1,0 +1,229 @@
+package schema
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/starload/starload/core/ledger"
+	"github.com/starload/starload/core/naturalkey"
+	"github.com/starload/starload/core/pipeline"
+	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/sdk/column"
+)
+
+func (m *Migration) fact(ctx context.Context, f *pipeline.Fact) (*Fact, error) {
+	c := m.begin(f.Table)
+	l := layOutFact(f, c.object.ID)
+	d := definition{Kind: "fact"}
+	if f.InWarehouse {
+		d = defineStream("fact", &f.Stream, l.Fields)
+	}
+	if f.InWarehouse && f.Sequence != nil {
+		d.Sequence = f.Sequence.Name
+	}
+	if changed, err := m.settle(ctx, c, d, l.Tables()); !changed || err != nil {
+		return l, err
+	}
+	for _, i := range c.added(d.Columns) {
+		if i < len(f.Lookups) { // the facts already loaded have lost their natural keys
+			unknown := column.Record(l.Fields[i:i+1], unknownKeys(l.Fields[i], 1))
+			if _, err := m.Tx.Update(ctx, f.Table, sdk.Filter{By: unknown}, sdk.Copying(l.Fields[i:i+1])); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return l, nil
+}
+
+func (m *Migration) calendar(ctx context.Context, calendar *pipeline.Dimension) error {
+	c, fields := m.begin(calendar.Table), CalendarFields(calendar)
+	d := definition{Kind: "calendar", Columns: fields, Reserved: calendar.Reserved, FiscalYear: calendar.Calendar.FiscalYearStart}
+	if changed, err := m.settle(ctx, c, d, []sdk.Table{calendarTable(calendar)}); !changed || err != nil {
+		return err
+	}
+	keys, labels := reserved(calendar)
+	rows := Labelled(fields, labels)
+	rows[0] = column.Ints(calendar.KeyType, keys...)
+	if err := m.putReserved(ctx, calendar, column.Record(fields, rows...)); err != nil {
+		return err
+	}
+	return m.markHead(ctx, c, func(head *ledger.Head) { head.Stale = true })
+}
+
+func (m *Migration) dimension(ctx context.Context, dimension *pipeline.Dimension) (*Dimension, error) {
+	c, l := m.begin(dimension.Table), layOut(dimension)
+	l.Log = logTable(c.object.ID)
+	d := defineStream("dimension", &dimension.Stream, l.Fields)
+	d.IgnoreCase, d.Reserved = dimension.IgnoreCase, dimension.Reserved
+	slots, err := m.assignSlots(ctx, c, l)
+	if err != nil {
+		return nil, err
+	}
+	d.Slots = slots.all
+	if changed, err := m.settle(ctx, c, d, l.Tables(), slots.objections...); !changed || err != nil {
+		return l, err
+	}
+	if err := m.fillNewColumns(ctx, c, l); err != nil {
+		return nil, err
+	}
+	keys, labels := reserved(dimension)
+	rows := make([]Row, len(keys))
+	for i, key := range keys {
+		rows[i] = Timeless(key, false)
+	}
+	if err := m.putReserved(ctx, dimension, l.Record(rows, l.Labelled(labels), column.Nulls(column.Text.Type(), len(rows)))); err != nil {
+		return nil, err
+	}
+	for _, a := range slots.flatten {
+		if err := m.flatten(ctx, l, a); err != nil {
+			return nil, err
+		}
+	}
+	newOutrigger := slices.ContainsFunc(d.Lookups, func(l lookupDefinition) bool { return !slices.Contains(c.old.Lookups, l) })
+	return l, m.markHead(ctx, c, func(head *ledger.Head) {
+		head.Unsettled = head.Unsettled || len(slots.all) > len(c.old.Slots)
+		head.Stale = head.Stale || slots.retyped || newOutrigger || len(l.Sources) == 0
+	})
+}
+
+// markHead starts a new dimension's head, or marks an old one's.
+func (m *Migration) markHead(ctx context.Context, c change, mark func(*ledger.Head)) error {
+	if c.isNew {
+		return ledger.AddHead(ctx, m.Tx, c.object.Table)
+	}
+	head, err := ledger.ReadHead(ctx, m.Tx, c.object.Table)
+	if err != nil {
+		return err
+	}
+	mark(&head)
+	return ledger.WriteHead(ctx, m.Tx, head)
+}
+
+type slotPlan struct {
+	all        []slot
+	flatten    []Attribute
+	retyped    bool
+	objections []string
+}
+
+// assignSlots gives each attribute its old slot in the change log, or a new one.
+func (m *Migration) assignSlots(ctx context.Context, c change, l *Dimension) (plan slotPlan, err error) {
+	plan.all = make([]slot, len(c.old.Slots))
+	parts := map[string]int{}
+	var head ledger.Head
+	for i := range l.Attributes {
+		a := &l.Attributes[i]
+		now := slot{Attribute: a.Attribute, Part: parts[a.Name]}
+		parts[a.Name]++
+		a.Slot = slices.IndexFunc(c.old.Slots, func(s slot) bool { return s.Name == now.Name && s.Part == now.Part })
+		if _, kept := find(c.stored, a.Name); a.Slot >= 0 && kept {
+			a.SinceKey = c.old.Slots[a.Slot].SinceKey
+			plan.retype(c.old.Slots[a.Slot], *a, l.Name, slices.Contains(m.Reloading, l.Name))
+		} else {
+			if head.NextKey == 0 && c.old.Kind == "dimension" {
+				if head, err = ledger.ReadHead(ctx, m.Tx, l.Table); err != nil {
+					return plan, err
+				}
+			}
+			a.Slot, a.SinceKey, plan.all = len(plan.all), head.NextKey, append(plan.all, slot{})
+		}
+		now.SinceKey = a.SinceKey
+		plan.all[a.Slot] = now
+	}
+	return plan, nil
+}
+
+// retype plans a change of an attribute's SCD type.
+func (p *slotPlan) retype(was slot, now Attribute, dimension string, reloading bool) {
+	if was.SCD == now.SCD {
+		return
+	}
+	p.retyped = true
+	switch wasTracked := (Attribute{Attribute: was.Attribute}).Tracked(); {
+	case (now.SCD == 0 || wasTracked && !now.Tracked()) && !reloading:
+		p.objections = append(p.objections, fmt.Sprintf("column %s was of type %d, and type %d would overwrite what it has "+
+			"recorded; put `scd: %[2]d` back, or run once with `--reload %[4]s` to rebuild the history from the source",
+			now.Name, was.SCD, now.SCD, dimension))
+	case !wasTracked && now.Outrigger == nil:
+		p.flatten = append(p.flatten, now)
+	}
+}
+
+// flatten makes the value that an overwritten column now shows its value throughout the change log. The column's
+// new type then holds from here on, instead of conjuring versions from the few old values that the log happens to have.
+func (m *Migration) flatten(ctx context.Context, l *Dimension, a Attribute) error {
+	first := sdk.Matching(column.Record([]column.Field{{Name: pipeline.Version, Type: column.Int.Type()}}, column.Ints(column.Int, 1)))
+	fields := []column.Field{LogMember, a.LogField()}
+	var updates []arrow.RecordBatch
+	err := m.Tx.Scan(ctx, l.Table, append(l.NaturalKeyFields(), a.Field), first, func(batch arrow.RecordBatch) error {
+		keys := l.NaturalKeys(batch.Columns()[:len(l.Key)])
+		members := column.NewBuilder(LogMember.Type, keys.Len())
+		for i, id := range naturalkey.IDs(keys) {
+			if keys.IsNull(i) {
+				members.AppendNull()
+			} else {
+				id.AppendTo(members)
+			}
+		}
+		updates = append(updates, column.Record(fields, members.Finish(), batch.Column(len(l.Key))))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	_, err = m.Tx.Update(ctx, l.Log, sdk.Matching(column.ConcatRows(fields, updates...), LogMember.Name), sdk.Copying(fields[1:]))
+	return err
+}
+
+// fillNewColumns gives placeholders Unknown's attributes in new columns, and every row Unknown in new outriggers.
+func (m *Migration) fillNewColumns(ctx context.Context, c change, l *Dimension) error {
+	placeholder := l.Record([]Row{Timeless(0, true)}, l.Labelled(column.Texts(l.Reserved[pipeline.UnknownKey])), column.Texts(""))
+	for _, i := range c.added(l.Fields[:1+len(l.Shown)+len(l.Lookups)]) {
+		where := sdk.Matching(placeholder, pipeline.IsInferred)
+		if i > len(l.Shown) {
+			where.On = nil
+		}
+		if _, err := m.Tx.Update(ctx, l.Table, where, sdk.Copying(l.Fields[i:i+1])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func reserved(d *pipeline.Dimension) (keys []int64, labels arrow.Array) {
+	keys = slices.Sorted(maps.Keys(d.Reserved))
+	texts := make([]string, len(keys))
+	for i, key := range keys {
+		texts[i] = d.Reserved[key]
+	}
+	return keys, column.Texts(texts...)
+}
+
+// putReserved writes the reserved rows. Old ones are updated in place, since users' foreign keys may point at them.
+func (m *Migration) putReserved(ctx context.Context, d *pipeline.Dimension, rows arrow.RecordBatch) error {
+	fields, err := column.Fields(rows.Schema())
+	if err != nil {
+		return err
+	}
+	var missing []int32
+	for i := range int32(rows.NumRows()) {
+		var updated int64
+		if m.stored[d.Table] != nil {
+			updated, err = m.Tx.Update(ctx, d.Table, sdk.Matching(column.TakeRows(rows, []int32{i}), d.KeyColumn), sdk.Copying(fields[1:]))
+			if err != nil {
+				return err
+			}
+		}
+		if updated == 0 {
+			missing = append(missing, i)
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	return m.Tx.Append(ctx, d.Table, column.TakeRows(rows, missing))
+}
