@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -101,7 +102,25 @@ func (w *RowWriter) Checkpoint(ctx context.Context, moved Positions) error {
 }
 
 // CaughtUp is [Output.CaughtUp]. A stream calls it after a checkpoint, before it first waits for new rows.
-func (w *RowWriter) CaughtUp(ctx context.Context) error { return w.out.CaughtUp(ctx) }
+func (w *RowWriter) CaughtUp(ctx context.Context) error {
+	if err := w.endLoad(ctx); err != nil {
+		return err
+	}
+	return w.out.CaughtUp(ctx)
+}
+
+// Wait is for a stream that polls: it says that the stream has caught up, and sleeps unless ctx ends.
+func (w *RowWriter) Wait(ctx context.Context, pause time.Duration) error {
+	if err := w.CaughtUp(ctx); err != nil {
+		return err
+	}
+	select {
+	case <-time.After(pause):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
 
 func (w *RowWriter) start(row any) {
 	w.example, w.records = row, column.NewBuilder(column.Bytes.Type(), 0)
