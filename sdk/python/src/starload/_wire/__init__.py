@@ -1,0 +1,1 @@
+"""The messages of plugin.proto, made by sdk/wire/generate."""
