@@ -3,6 +3,7 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -63,16 +64,19 @@ func (a *appender) send(ctx context.Context, rows arrow.RecordBatch) error {
 		case <-a.life.Done():
 		}
 	}
-	<-a.done
-	return a.err
+	return a.wait(ctx)
 }
 
 // finish returns once every row is in the transaction.
 func (a *appender) finish(ctx context.Context) error {
 	defer context.AfterFunc(ctx, a.stop)()
 	close(a.batches)
+	return a.wait(ctx)
+}
+
+func (a *appender) wait(ctx context.Context) error {
 	<-a.done
-	return a.err
+	return cmp.Or(ctx.Err(), a.err)
 }
 
 func (a *appender) abandon() {
