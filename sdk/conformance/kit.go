@@ -45,7 +45,13 @@ func (s Subject) Checks() []Check {
 	case sdk.KindSink:
 		return append(checks, s.sinkChecks()...)
 	}
-	return checks
+	env := s.newEnv()
+	env.Stream = ""
+	return append(checks, Warehouse(func(ctx context.Context) (sdk.Warehouse, error) {
+		instance, err := s.Plugin.Open(ctx, env, s.Settings)
+		warehouse, _ := instance.(sdk.Warehouse)
+		return warehouse, err
+	})...)
 }
 
 // Test runs each check as a subtest.
