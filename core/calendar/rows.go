@@ -1,6 +1,7 @@
 package calendar
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -13,6 +14,12 @@ import (
 func dateOf(day int64) time.Time { return time.UnixMicro(day * column.MicrosPerDay).UTC() }
 
 func keyOf(date time.Time) int { return date.Year()*10_000 + int(date.Month())*100 + date.Day() }
+
+// DayOf returns the day, counted from 1970, that a calendar's key stands for, if it is such a key.
+func DayOf(key int64) (int64, bool) {
+	date, err := time.Parse("20060102", fmt.Sprintf("%08d", key))
+	return column.DayOf(date.UnixMicro(), time.UTC), err == nil && date.Year() > 0
+}
 
 // describe returns a date's row, in the order of schema.CalendarFields.
 // A fiscal year has the number of the calendar year in which it ends.

@@ -29,6 +29,17 @@ func PutObject(ctx context.Context, tx sdk.Tx, o Object) error {
 	return objects.add(ctx, tx, o)
 }
 
+// Loaded reports whether a dimension has been given members, or a fact rows.
+func Loaded(ctx context.Context, tx sdk.Tx, table string) (bool, error) {
+	where := objects.like([]Object{{Table: table}}, "table_name")
+	head, err := heads.scan(ctx, tx, where)
+	if err != nil || len(head) > 0 {
+		return err == nil && head[0].Change > 0, err
+	}
+	loaded, err := loads.scan(ctx, tx, where)
+	return len(loaded) > 0, err
+}
+
 // Forget removes all that is recorded about a table, so that it loads again from the start.
 func Forget(ctx context.Context, tx sdk.Tx, table string) error {
 	where := objects.like([]Object{{Table: table}}, "table_name")

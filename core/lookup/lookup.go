@@ -90,7 +90,7 @@ func (l *Link) Resolve(ctx context.Context, by []arrow.Array, times arrow.Array)
 			}
 		}
 	}
-	return &Result{Keys: keys, seen: seen, latest: latestOf(times), by: by, times: times}, nil
+	return &Result{Keys: keys, seen: seen, latest: LatestOf(times), by: by, times: times}, nil
 }
 
 // Refuses reports whether the lookup says `missing: reject`.
@@ -224,8 +224,8 @@ func (l *Link) Cover(gate *ledger.Gate, r *Result) {
 	}
 }
 
-// latestOf returns the greatest of some timestamps, or ledger.Earliest if there is none.
-func latestOf(times arrow.Array) int64 {
+// LatestOf returns the greatest of some timestamps, or ledger.Earliest if there is none.
+func LatestOf(times arrow.Array) int64 {
 	latest := ledger.Earliest
 	if times == nil {
 		return latest

@@ -41,10 +41,19 @@ type Run struct {
 	tasks    []*task // dimensions first
 }
 
+// Kind says what a stream loads.
+type Kind string
+
+// The kinds of stream.
+const (
+	Dimension Kind = "dimension"
+	Fact      Kind = "fact"
+)
+
 // task is the loading of one dimension or fact.
 type task struct {
 	*pipeline.Stream
-	kind     string
+	kind     Kind
 	selected bool
 	tally    stream.Tally
 	load     func(context.Context, stream.Config) error
@@ -57,17 +66,17 @@ type task struct {
 func New(p *pipeline.Pipeline, options Options) (*Run, error) {
 	r := &Run{Options: options, pipeline: p}
 	var names, reloadable []string
-	add := func(s *pipeline.Stream, kind string) {
+	add := func(s *pipeline.Stream, kind Kind) {
 		selected := len(r.Only) == 0 || slices.Contains(r.Only, s.Name) || slices.Contains(r.Reload, s.Name)
 		r.tasks, names = append(r.tasks, &task{Stream: s, kind: kind, selected: selected, settled: make(chan struct{})}), append(names, s.Name)
 	}
 	for _, d := range p.Dimensions {
-		if add(&d.Stream, "dimension"); len(d.Sources) > 0 {
+		if add(&d.Stream, Dimension); len(d.Sources) > 0 {
 			reloadable = append(reloadable, d.Name)
 		}
 	}
 	for _, f := range p.Facts {
-		add(&f.Stream, "fact")
+		add(&f.Stream, Fact)
 	}
 	return r, errors.Join(
 		checkNames("--only", "dimension or fact", r.Only, names),
@@ -76,21 +85,17 @@ func New(p *pipeline.Pipeline, options Options) (*Run, error) {
 
 func checkNames(flag, what string, given, known []string) (err error) {
 	for _, name := range given {
-		if slices.Contains(known, name) {
-			continue
+		if !slices.Contains(known, name) {
+			err = errors.Join(err, fmt.Errorf("%s: the pipeline has no %s named %q%s", flag, what, name, settings.Hint(name, known)))
 		}
-		hint := fmt.Sprintf("there are %v", known)
-		if likely := settings.Likely(name, known); likely != "" {
-			hint = "did you mean " + likely + "?"
-		}
-		err = errors.Join(err, fmt.Errorf("%s: the pipeline has no %s named %q; %s", flag, what, name, hint))
 	}
 	return err
 }
 
 // Progress is how far one dimension or fact has come.
 type Progress struct {
-	Name, Kind string
+	Name string
+	Kind Kind
 	stream.Progress
 }
 

@@ -61,7 +61,8 @@ var (
 	LogCells    = column.Field{Name: "cells", Type: column.Text.Type()} // a character for each slot: was a value given?
 )
 
-func layOut(d *pipeline.Dimension) *Dimension {
+// LayOut returns a dimension's columns. Its change log has no name or slots until a [Migration] gives them.
+func LayOut(d *pipeline.Dimension) *Dimension {
 	l := &Dimension{Dimension: d}
 	add := func(name string, v *pipeline.Value, scd int, outrigger *pipeline.Lookup) {
 		l.Attributes = append(l.Attributes, Attribute{

@@ -20,15 +20,13 @@ type Fact struct {
 	Tombstones string
 }
 
-func layOutFact(f *pipeline.Fact, id int64) *Fact {
+// LayOutFact returns a fact's columns. Its tombstones have no table until a [Migration] gives them one.
+func LayOutFact(f *pipeline.Fact) *Fact {
 	l := &Fact{Fact: f}
 	for _, link := range f.Lookups {
 		l.Fields = append(l.Fields, lookup.Field(link))
 	}
 	l.Fields = append(append(l.Fields, fieldsOf(f.Columns)...), column.Field{Name: pipeline.LoadID, Type: column.BigInt.Type()})
-	if f.Sequence != nil {
-		l.Tombstones = tombstoneTable(id)
-	}
 	return l
 }
 

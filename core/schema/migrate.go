@@ -17,13 +17,13 @@ import (
 
 func (m *Migration) fact(ctx context.Context, f *pipeline.Fact) (*Fact, error) {
 	c := m.begin(f.Table)
-	l := layOutFact(f, c.object.ID)
+	l := LayOutFact(f)
 	d := definition{Kind: "fact"}
 	if f.InWarehouse {
 		d = defineStream("fact", &f.Stream, l.Fields)
 	}
 	if f.InWarehouse && f.Sequence != nil {
-		d.Sequence = f.Sequence.Name
+		d.Sequence, l.Tombstones = f.Sequence.Name, tombstoneTable(c.object.ID)
 	}
 	if changed, err := m.settle(ctx, c, d, l.Tables()); !changed || err != nil {
 		return l, err
@@ -55,7 +55,7 @@ func (m *Migration) calendar(ctx context.Context, calendar *pipeline.Dimension) 
 }
 
 func (m *Migration) dimension(ctx context.Context, dimension *pipeline.Dimension) (*Dimension, error) {
-	c, l := m.begin(dimension.Table), layOut(dimension)
+	c, l := m.begin(dimension.Table), LayOut(dimension)
 	l.Log = logTable(c.object.ID)
 	d := defineStream("dimension", &dimension.Stream, l.Fields)
 	d.IgnoreCase, d.Reserved = dimension.IgnoreCase, dimension.Reserved
