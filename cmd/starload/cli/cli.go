@@ -71,6 +71,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer, plugins [
 		a.validateCommand(),
 		a.queryCommand(),
 		a.adoptCommand(),
+		a.pluginsCommand(),
 		versionCommand(),
 	)
 	root.SetArgs(args)
