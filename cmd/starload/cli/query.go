@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"encoding/csv"
 	"fmt"
-	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/spf13/cobra"
@@ -70,7 +69,7 @@ func (r *result) flush() (err error) {
 		return nil
 	}
 	if r.asCSV {
-		err = r.writeCSV(r.out)
+		err = r.writeCSV()
 	} else {
 		_, err = fmt.Fprint(r.out, r.table)
 	}
@@ -80,9 +79,19 @@ func (r *result) flush() (err error) {
 	return r.out.Flush()
 }
 
-func (r *result) writeCSV(out io.Writer) error {
-	if r.printed {
-		return csv.NewWriter(out).WriteAll(r.rows)
+func (r *result) writeCSV() error {
+	rows, out := r.rows, csv.NewWriter(r.out)
+	if !r.printed {
+		rows = append([][]string{r.header}, rows...)
 	}
-	return csv.NewWriter(out).WriteAll(append([][]string{r.header}, r.rows...))
+	for _, row := range rows {
+		if len(row) == 1 && row[0] == "" { // unquoted, it would be an empty line, which readers skip
+			out.Flush()
+			fmt.Fprintln(r.out, `""`)
+		} else if err := out.Write(row); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
 }
