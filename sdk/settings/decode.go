@@ -26,6 +26,9 @@ func Check(specs []Spec, values Values) []Problem {
 	return d.problems
 }
 
+// UnknownSetting starts the message of a problem whose path ends in a name that is no setting.
+const UnknownSetting = "unknown setting"
+
 type decoder struct {
 	problems []Problem
 	broken   [][]string // settings that lack the value which their writer meant
@@ -132,7 +135,7 @@ func (d *decoder) block(s Spec, raw any, to reflect.Value, path []string) {
 
 func (d *decoder) unknown(values Values, known, path []string) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		d.fail(under(path, name), "unknown setting%s", Hint(name, known))
+		d.fail(under(path, name), "%s%s", UnknownSetting, Hint(name, known))
 		if meant := Likely(name, known); meant != "" {
 			d.broken = append(d.broken, under(path, meant))
 		}
