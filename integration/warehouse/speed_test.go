@@ -137,14 +137,13 @@ func BenchmarkScanMembers(b *testing.B) {
 	})
 }
 
-// BenchmarkUpdateMembers updates a tenth of the members.
+// BenchmarkUpdateMembers overwrites a tenth of the members.
 func BenchmarkUpdateMembers(b *testing.B) {
 	measure(b, func(b *testing.B, w sdk.Warehouse) func() {
-		load(b, w, "members", memberRows(b.N), b.N, "key")
-		g := generator{rows: b.N / 10}
+		fields := load(b, w, "members", memberRows(b.N), b.N, "key")
+		g := generator{rows: b.N / 10, fields: fields[1:], arrays: memberRows(b.N / 10).Columns()[1:]}
 		g.ints("key", column.BigInt, func(row int64) int64 { return 10 * row })
-		g.add("text_9", column.Text.Type(), func(b *column.Builder, _ int) { b.AppendText("changed") })
-		return update(b, w, "members", sdk.Matching(g.batch(), "key"), sdk.Copying(g.fields[1:]))
+		return update(b, w, "members", sdk.Matching(g.batch(), "key"), sdk.Copying(fields[1:]))
 	})
 }
 

@@ -22,6 +22,9 @@ const (
 	backlogBytes   = 32 << 20
 )
 
+// insertBytes is about the most that one INSERT takes.
+const insertBytes = 32 << 20
+
 // appender writes consecutive appends to one table, beside the caller.
 type appender struct {
 	table  string
@@ -88,7 +91,7 @@ func (a *appender) write(c *conn) error {
 	types := logicalTypes(a.fields)
 	defer destroyTypes(types)
 	target := a.table + " (" + sqlwarehouse.QuoteAll(sqlwarehouse.Names(a.fields)) + ")"
-	return c.insert(target, types, func(add func(duck.DataChunk) error) error {
+	return c.insert(target, types, func(in *inserter) error {
 		chunk := duck.CreateDataChunk(types)
 		defer duck.DestroyDataChunk(&chunk)
 		for {
@@ -99,7 +102,7 @@ func (a *appender) write(c *conn) error {
 				if !more {
 					return nil
 				}
-				if err := addRows(rows, chunk, add); err != nil {
+				if err := addRows(rows, chunk, in); err != nil {
 					return err
 				}
 				a.room.Release(weight(rows))
@@ -108,16 +111,18 @@ func (a *appender) write(c *conn) error {
 	})
 }
 
-func addRows(rows arrow.RecordBatch, chunk duck.DataChunk, add func(duck.DataChunk) error) error {
+func addRows(rows arrow.RecordBatch, chunk duck.DataChunk, in *inserter) error {
 	// A chunk points at long strings where they are, until DuckDB has copied them.
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
-	vectors := column.Views(rows.Columns())
+	vectors, texts := column.Views(rows.Columns()), 0
 	for _, v := range vectors {
 		if v.Width == 0 && len(v.Data) > 0 {
 			pinner.Pin(&v.Data[0])
+			texts++
 		}
 	}
+	rowSize := column.Size(rows.Columns()...)/int(rows.NumRows()) + stringWidth*texts
 	for from, total := 0, int(rows.NumRows()); from < total; from += chunkRows {
 		to := min(from+chunkRows, total)
 		duck.DataChunkReset(chunk)
@@ -125,32 +130,55 @@ func addRows(rows arrow.RecordBatch, chunk duck.DataChunk, add func(duck.DataChu
 			fill(duck.DataChunkGetVector(chunk, duck.IdxT(i)), v, from, to)
 		}
 		duck.DataChunkSetSize(chunk, duck.IdxT(to-from))
-		if err := add(chunk); err != nil {
+		if err := in.add(chunk, rowSize*(to-from)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// inserter gathers chunks, and runs an INSERT for many at a time.
+type inserter struct {
+	handle duck.Appender
+	size   int // of the chunks not yet inserted
+}
+
 // insert inserts into a target the chunks that produce adds.
-func (c *conn) insert(target string, types []duck.LogicalType, produce func(add func(duck.DataChunk) error) error) error {
-	var handle duck.Appender
-	defer duck.AppenderDestroy(&handle)
-	check := func(state duck.State) error {
-		if state == duck.StateSuccess {
-			return nil
-		}
-		data := duck.AppenderErrorData(handle)
-		defer duck.DestroyErrorData(&data)
-		return failure(duck.ErrorDataErrorType(data), duck.ErrorDataMessage(data))
-	}
+func (c *conn) insert(target string, types []duck.LogicalType, produce func(*inserter) error) error {
 	const source = "_starload_appended"
-	if err := check(duck.AppenderCreateQuery(c.handle, "INSERT INTO "+target+" FROM "+source, types, source, nil, &handle)); err != nil {
+	in := &inserter{}
+	defer duck.AppenderDestroy(&in.handle)
+	if err := in.check(duck.AppenderCreateQuery(c.handle, "INSERT INTO "+target+" FROM "+source, types, source, nil, &in.handle)); err != nil {
 		return err
 	}
-	defer duck.AppenderClear(handle) // or destroying it would write the rows that a failure left
-	if err := produce(func(chunk duck.DataChunk) error { return check(duck.AppendDataChunk(handle, chunk)) }); err != nil {
+	defer duck.AppenderClear(in.handle) // or destroying it would write the rows that a failure left
+	if err := produce(in); err != nil {
 		return err
 	}
-	return check(duck.AppenderFlush(handle))
+	return in.flush()
+}
+
+// add takes a chunk of about size bytes. Left to itself, DuckDB gathers 204,800 rows however wide they are.
+func (in *inserter) add(chunk duck.DataChunk, size int) error {
+	if err := in.check(duck.AppendDataChunk(in.handle, chunk)); err != nil {
+		return err
+	}
+	if in.size += size; in.size < insertBytes {
+		return nil
+	}
+	return in.flush()
+}
+
+func (in *inserter) flush() error {
+	in.size = 0
+	return in.check(duck.AppenderFlush(in.handle))
+}
+
+func (in *inserter) check(state duck.State) error {
+	if state == duck.StateSuccess {
+		return nil
+	}
+	data := duck.AppenderErrorData(in.handle)
+	defer duck.DestroyErrorData(&data)
+	return failure(duck.ErrorDataErrorType(data), duck.ErrorDataMessage(data))
 }

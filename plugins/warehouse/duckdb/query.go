@@ -5,6 +5,7 @@ package duckdb
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"strconv"
 
@@ -22,6 +23,11 @@ func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.Reco
 		return err
 	}
 	defer w.release(c, false) // the statements may have changed its settings
+	// A user's query gets all cores.
+	defer c.command(context.Background(), "SET threads = 1") //nolint:errcheck // only speed depends on it
+	if err := c.command(ctx, "SET threads = "+strconv.Itoa(runtime.GOMAXPROCS(0))); err != nil {
+		return err
+	}
 	return c.interruptible(ctx, func() error {
 		// Even a single PIVOT is several statements to DuckDB.
 		var statements duck.ExtractedStatements
@@ -112,7 +118,7 @@ func (w *warehouse) convert(ctx context.Context, result *duck.Result, types []du
 		if err := c.run(ctx, createStage(numbered), resultError); err != nil {
 			return err
 		}
-		if err := c.insert(stageTable, types, func(add func(duck.DataChunk) error) error { return add(chunk) }); err != nil {
+		if err := c.insert(stageTable, types, func(in *inserter) error { return in.add(chunk, 0) }); err != nil {
 			return err
 		}
 		return c.run(ctx, sqlwarehouse.Statement{SQL: "FROM " + stageTable}, func(cast *duck.Result) error {

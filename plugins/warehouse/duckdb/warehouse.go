@@ -73,11 +73,12 @@ func (w *warehouse) start(s Settings) error {
 	defer duck.DestroyConfig(&config)
 	options := [][2]string{
 		{"autoinstall_known_extensions", "false"},
+		// DuckDB keeps the blocks that it has written until it reaches this limit.
 		{"memory_limit", s.MemoryLimit},
-	}
-	for _, kv := range strings.Fields(os.Getenv("DUCKOPT")) {
-		k, v, _ := strings.Cut(kv, "=")
-		options = append(options, [2]string{k, v})
+		{"write_buffer_row_group_count", "1"},
+		// Each statement runs on its caller's thread. With workers, the caller spins while one of them compresses,
+		// which adds two thirds to the CPU time of a load. Transactions still run side by side.
+		{"threads", "1"},
 	}
 	for _, option := range options {
 		if duck.SetConfig(config, option[0], option[1]) != duck.StateSuccess {
