@@ -167,11 +167,9 @@ func (f *container) readBlocks() (blocks []block, err error) {
 
 func (f *container) decodeBlocks(blocks []block, emit format.Emit) error {
 	d := f.decoder.fork()
-	rows := 0
 	for _, b := range blocks {
-		rows += int(min(b.count, format.BatchRows))
+		d.expected += int(min(b.count, format.BatchRows))
 	}
-	d.reset(rows)
 	flush := func() error {
 		if d.Len() == 0 {
 			return nil

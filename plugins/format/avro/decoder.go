@@ -22,12 +22,13 @@ type Decoder struct {
 	plan   *plan
 	fields []collector
 
-	cells   []cell
-	scratch []byte
-	data    []byte // the records, for those that turn out to be bad
-	records []column.Span
-	numbers []int64
-	bad     []column.Fault
+	expected int // rows in a batch
+	cells    []cell
+	scratch  []byte
+	data     []byte // the records, for those that turn out to be bad
+	records  []column.Span
+	numbers  []int64
+	bad      []column.Fault
 }
 
 // collector holds the values of one field until the batch ends.
@@ -59,20 +60,19 @@ func NewDecoder(schema string, req format.Request) (*Decoder, error) {
 
 // fork returns an empty decoder that shares d's plan.
 func (d *Decoder) fork() *Decoder {
-	forked := &Decoder{req: d.req, schema: d.schema, plan: d.plan, fields: slices.Clone(d.fields), cells: make([]cell, len(d.fields))}
-	forked.reset(0)
-	return forked
+	return &Decoder{req: d.req, schema: d.schema, plan: d.plan, fields: slices.Clone(d.fields), cells: make([]cell, len(d.fields))}
 }
 
-func (d *Decoder) reset(rows int) {
+// begin readies the collectors for a batch.
+func (d *Decoder) begin() {
 	for i, f := range d.fields {
 		t := column.Bytes.Type()
 		if f.only != nil {
 			t = f.only.built
 		}
-		d.fields[i].values = column.NewBuilder(t, rows)
+		d.fields[i].values = column.NewBuilder(t, d.expected)
 	}
-	d.data, d.records, d.numbers, d.bad = d.data[:0], slices.Grow(d.records[:0], rows), slices.Grow(d.numbers[:0], rows), nil
+	d.records, d.numbers = slices.Grow(d.records, d.expected), slices.Grow(d.numbers, d.expected)
 }
 
 // Len returns the rows in the batch.
@@ -111,6 +111,9 @@ func (d *Decoder) scan(c *cursor) {
 
 // addScanned adds the record that ends data.
 func (d *Decoder) addScanned(data []byte, from int, number int64) {
+	if d.Len() == 0 {
+		d.begin()
+	}
 	c := newCursor(data)
 	for i, cell := range d.cells {
 		switch f := &d.fields[i]; {
@@ -136,7 +139,12 @@ func (d *Decoder) addScanned(data []byte, from int, number int64) {
 // Finish returns the batch, and starts the next. Its error is that of [format.Rows.Finish].
 func (d *Decoder) Finish() (*sdk.Batch, error) {
 	count := d.Len()
-	defer d.reset(count)
+	if count == 0 {
+		d.begin()
+	}
+	defer func() {
+		d.expected, d.data, d.records, d.numbers, d.bad = count, d.data[:0], d.records[:0], d.numbers[:0], nil
+	}()
 	rows := format.NewRows(d.req, count)
 	rows.Number(d.numbers)
 	for i, f := range d.fields {

@@ -106,7 +106,7 @@ func (c *columnWriter) statistics(page pq.Page, nulls int) meta.Statistics {
 	return stats
 }
 
-// fillDictionary indexes the page's values, unless it finds that this would not save an eighth of their encoded size.
+// fillDictionary indexes the page's values, unless it finds that this would not save a tenth of their encoded size.
 func (c *columnWriter) fillDictionary(s *scratch, page pq.Page) bool {
 	count := int(page.NumValues())
 	if count == 0 || c.stored.Kind() == pq.Boolean {
@@ -121,7 +121,7 @@ func (c *columnWriter) fillDictionary(s *scratch, page pq.Page) bool {
 		done += n
 		distinct := c.dictionary.Len()
 		size := int(c.dictionary.Size()) + count*bits.Len(uint(distinct-1))/8
-		if size > len(s.encoded)*7/8 || distinct > count/8 {
+		if size > len(s.encoded)*9/10 || distinct > count/8 {
 			return false
 		}
 	}

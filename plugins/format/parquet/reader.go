@@ -78,6 +78,8 @@ func (r *reader) open(at *io.SectionReader) error {
 	if rows != opened.NumRows() {
 		return errRowCount
 	}
+	// The Arrow schema that some writers attach asks for layouts that the library cannot read. Parquet's own will do.
+	opened.MetaData().FileMetaData.KeyValueMetadata = nil
 	r.file, err = pqarrow.NewFileReader(opened, pqarrow.ArrowReadProperties{}, properties.Allocator())
 	return err
 }

@@ -2,21 +2,25 @@ package parquet
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/binary"
 	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/flight"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+	meta "github.com/parquet-go/parquet-go/format"
 	"github.com/stretchr/testify/require"
 
 	"github.com/starload/starload/plugins/format"
 	"github.com/starload/starload/plugins/format/formattest"
+	"github.com/starload/starload/sdk/column"
 )
 
 func nestedFile(t testing.TB) []byte {
@@ -53,6 +57,22 @@ func TestNestedColumns(t *testing.T) {
 	require.ErrorContains(t, err, `if "ship.zip" is meant`)
 }
 
+func TestAnAttachedArrowSchemaIsIgnored(t *testing.T) {
+	hint := arrow.NewSchema([]arrow.Field{{Name: "wait", Type: arrow.FixedWidthTypes.Duration_us, Nullable: true}}, nil)
+	fields := []column.Field{{Name: "wait", Type: column.BigInt.Type()}}
+	var out bytes.Buffer
+	w := NewWriter(&out, fields)
+	w.footer.KeyValueMetadata = []meta.KeyValue{
+		{Key: "ARROW:schema", Value: base64.StdEncoding.EncodeToString(flight.SerializeSchema(hint, memory.DefaultAllocator))},
+	}
+	require.NoError(t, w.Write(column.Record(fields, column.Ints(column.BigInt, 90))))
+	require.NoError(t, w.Close())
+
+	lines, err := formattest.Read(t.Context(), Decode, out.Bytes(), "wait:bigint")
+	require.NoError(t, err)
+	require.Equal(t, []string{"1 90"}, lines)
+}
+
 func TestABadValueKeepsItsRecord(t *testing.T) {
 	req := format.Request{Fields: formattest.Fields("order_no:int", "code:int")}
 	batches, err := formattest.Batches(t.Context(), Decode, nestedFile(t), req)
@@ -71,7 +91,9 @@ func TestInt96ReachesTheEndOfTime(t *testing.T) {
 	require.NoError(t, err)
 	var out bytes.Buffer
 	w := file.NewParquetWriter(&out, root)
-	chunk, err := w.AppendRowGroup().NextColumn()
+	group, err := w.AppendRowGroupChecked()
+	require.NoError(t, err)
+	chunk, err := group.NextColumn()
 	require.NoError(t, err)
 	_, err = chunk.(*file.Int96ColumnChunkWriter).WriteBatch(
 		[]parquet.Int96{parquet.NewInt96([3]uint32{1_500_000, 0, 2_440_588}), parquet.NewInt96([3]uint32{0, 0, 5_373_484})}, []int16{1, 0, 1}, nil)

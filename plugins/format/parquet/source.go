@@ -94,10 +94,7 @@ func (s source) open(ctx context.Context, from *pqarrow.FileReader, group int) (
 // readInt96 reads the timestamps of Spark and Hive. The library would make nanoseconds of them, which cannot hold
 // the 9999-12-31 that dimensions are full of.
 func readInt96(chunk *file.Int96ColumnChunkReader, count int) (arrow.Array, error) {
-	const (
-		julianEpoch = 2_440_588
-		farDays     = 100_000_000 // out of any column's range, and short of an overflow
-	)
+	const julianEpoch = 2_440_588
 	values, levels := make([]parquet.Int96, count), make([]int16, count)
 	rows, _, err := chunk.ReadBatch(int64(count), values, levels, nil)
 	b, defined := column.NewBuilder(column.Timestamp.Type(), count), chunk.Descriptor().MaxDefinitionLevel()
@@ -107,7 +104,7 @@ func readInt96(chunk *file.Int96ColumnChunkReader, count int) (arrow.Array, erro
 			continue
 		}
 		nanos, day := int64(binary.LittleEndian.Uint64(values[0][:])), int64(int32(binary.LittleEndian.Uint32(values[0][8:])))
-		b.AppendInt(min(max(day-julianEpoch, -farDays), farDays)*column.MicrosPerDay + nanos/1000)
+		b.AppendInt((day-julianEpoch)*column.MicrosPerDay + nanos/1000) // this wraps round where Spark's writer did
 		values = values[1:]
 	}
 	return b.Finish(), err

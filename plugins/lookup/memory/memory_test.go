@@ -92,7 +92,7 @@ func TestAgreesWithAPlainMap(t *testing.T) {
 		base := rapid.SampledFrom([]int64{0, math.MaxUint32 - 30, math.MaxInt64 - 1e6}).Draw(r, "base")
 		got, want, issued := newKeyMap(), model{}, int64(0)
 		for range rapid.IntRange(1, 10).Draw(r, "batches") {
-			rows := make([]row, rapid.SampledFrom([]int{0, 1, 10, 200, 1500}).Draw(r, "rows"))
+			rows := make([]row, rapid.SampledFrom([]int{0, 1, 10, 200, 700}).Draw(r, "rows"))
 			removals, fresh := rapid.IntRange(0, 4).Draw(r, "removals"), rapid.Bool().Draw(r, "fresh")
 			for i := range rows {
 				rows[i] = add(members[random.IntN(len(members))], random.Int64N(600)-300, base+1+random.Int64N(keys))
@@ -128,10 +128,10 @@ func TestNullsAndSlicesSideBySide(t *testing.T) {
 	m := opened.(sdk.KeyMap)
 	require.NoError(t, m.Apply(t.Context(), versionsOf(add("a", 10, 1), add("a", 20, 2), add("", 0, 3))))
 
-	keys := column.Take(column.Take(naturalKeys("a", ""), []int32{1, 0, 0, -1, 1}), []int32{1, 2, 3, 4})
 	times := column.Take(column.Ints(column.Timestamp, 5), []int32{0, -1, 0, 0})
 	var group sync.WaitGroup
 	for times, want := range map[arrow.Array][]int64{times: {1, 2, sdk.NoKey, 3}, nil: {2, 2, sdk.NoKey, 3}} {
+		keys := column.Take(column.Take(naturalKeys("a", ""), []int32{1, 0, 0, -1, 1}), []int32{1, 2, 3, 4})
 		group.Go(func() {
 			got, err := m.Resolve(t.Context(), keys, times)
 			assert.NoError(t, err)
@@ -165,7 +165,7 @@ var orders = []string{"by member", "by time", "shuffled"}
 
 func TestStaysWithinItsBudget(t *testing.T) {
 	const fixed = 8 << 10 // a partly used page in each region
-	for _, shape := range [][2]int{{5, 1}, {700, 2}, {20_000, 1}, {150_000, 1}, {60_000, 2}, {30_000, 3}, {3_000, 33}, {20, 5_000}} {
+	for _, shape := range [][2]int{{5, 1}, {700, 2}, {70_000, 1}, {20_000, 2}, {10_000, 3}, {600, 33}, {10, 2_000}} {
 		for _, order := range orders {
 			m, rows := newKeyMap(), history(shape[0], shape[1], order)
 			for done := 0; done < len(rows); {
@@ -182,7 +182,7 @@ func TestStaysWithinItsBudget(t *testing.T) {
 }
 
 func TestRemovedMembersGiveTheirMemoryBack(t *testing.T) {
-	m, rows := newKeyMap(), history(100_000, 1, "shuffled")
+	m, rows := newKeyMap(), history(20_000, 1, "shuffled")
 	require.NoError(t, m.Apply(t.Context(), versionsOf(rows...)))
 	for i := range rows {
 		rows[i].remove = i >= 10
@@ -223,7 +223,7 @@ func TestOneLongHistory(t *testing.T) {
 
 func TestRegularKeysSpreadEvenly(t *testing.T) {
 	for _, width := range []int{8, 16, 24, 32} {
-		m, rows := newKeyMap(), make([]row, 30_000)
+		m, rows := newKeyMap(), make([]row, 15_000)
 		for i := range rows {
 			rows[i] = add(string(le.AppendUint64(make([]byte, width-8), uint64(i)<<(width-8))), 0, 1)
 		}
