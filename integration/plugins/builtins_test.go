@@ -1,0 +1,88 @@
+// Package plugins_test runs plugins as real processes: the built-ins, the examples, new projects, and ones that fail.
+package plugins_test
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/starload/starload/cmd/starload/cli"
+	"github.com/starload/starload/core/host"
+	"github.com/starload/starload/core/pipeline"
+	"github.com/starload/starload/integration/harness"
+	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/sdk/column"
+	"github.com/starload/starload/sdk/conformance"
+	"github.com/starload/starload/sdk/settings"
+)
+
+var builtins = cli.Builtins()
+
+func TestMain(m *testing.M) {
+	host.ServeIfChild(builtins)
+	os.Exit(m.Run())
+}
+
+func find(t *testing.T, ref pipeline.Ref) sdk.Plugin {
+	catalog := host.NewCatalog(builtins, slog.New(slog.NewTextHandler(t.Output(), nil)))
+	t.Cleanup(func() { require.NoError(t, catalog.Close()) })
+	plugin, err := catalog.Find(ref)
+	require.NoError(t, err)
+	return plugin
+}
+
+func write(t *testing.T, dir, name, content string) {
+	require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o700))
+}
+
+// countLines counts the lines in the visible files of a folder.
+func countLines(dir string) func() (int, error) {
+	return func() (int, error) {
+		files, err := filepath.Glob(filepath.Join(dir, "[^._]*"))
+		lines := 0
+		for _, file := range files {
+			content, err := os.ReadFile(file)
+			if err != nil {
+				return 0, err
+			}
+			lines += strings.Count(string(content), "\n")
+		}
+		return lines, err
+	}
+}
+
+// prepare gives each built-in what it needs in order to be checked.
+func prepare(t *testing.T, s *conformance.Subject) {
+	switch string(s.Plugin.Kind) + " " + s.Plugin.Name {
+	case "source file":
+		write(t, s.Dir, "in/1.csv", "id,at,note\n1,2026-01-01T10:00:00Z,one\n2,,\nthree,2026-01-03,bad\n")
+		write(t, s.Dir, "in/2.jsonl", `{"id": 4, "at": "2026-01-04", "note": null}`+"\n")
+		write(t, s.Dir, "in/3.csv", "id,at,note\n5,2026-01-05,"+strings.Repeat("long", 1<<18)+"\n")
+		s.Settings = settings.Values{"path": "in/*"}
+		s.Fields = []column.Field{{Name: "id", Type: column.Int.Type()}, {Name: "at", Type: column.Timestamp.Type()}, {Name: "note", Type: column.Text.Type()}}
+	case "sink file":
+		s.Settings, s.Delivered = settings.Values{"path": "out", "format": "jsonl"}, countLines(filepath.Join(s.Dir, "out"))
+	case "warehouse postgres":
+		p := harness.Postgres(t)
+		s.Settings = settings.Values{"url": p.URL, "schema": p.Schema}
+	}
+}
+
+func TestEveryBuiltinConformsBothWays(t *testing.T) {
+	for _, builtin := range builtins {
+		for way, isolated := range map[string]bool{"in process": false, "as a child": true} {
+			t.Run(fmt.Sprint(builtin.Kind, " ", builtin.Name, " ", way), func(t *testing.T) {
+				t.Parallel()
+				subject := conformance.Subject{Plugin: find(t, pipeline.Ref{Kind: builtin.Kind, Name: builtin.Name, Isolated: isolated}), Dir: t.TempDir()}
+				prepare(t, &subject)
+				subject.Test(t)
+			})
+		}
+	}
+}
