@@ -36,10 +36,11 @@ tasks:
       - go test -race {{.PACKAGES | catLines}} {{.CLI_ARGS}}
 
   lint:
-    desc: Lint all code, and check which folders import which
+    desc: Lint all code, check which folders import which, and test the Python SDK
     deps: [golangci-lint]
     cmds:
       - .tools/golangci-lint run ./...
+      - sdk/python/check
 
   golangci-lint:
     internal: true
@@ -53,6 +54,11 @@ tasks:
         else
           GOBIN="$PWD/.tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v{{.GOLANGCI_LINT_VERSION}}
         fi
+
+  proto:
+    desc: Regenerate the Go and Python code of the plugin protocol
+    cmds:
+      - sdk/wire/generate
 
   services:up:
     desc: Start private servers for the tests, except those named in STARLOAD_TEST_ variables

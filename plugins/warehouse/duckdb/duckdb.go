@@ -9,7 +9,7 @@ import "github.com/starload/starload/sdk"
 // Settings are the plugin's settings.
 type Settings struct {
 	Path        string `help:"the database file; by default the pipeline's name with .duckdb"`
-	MemoryLimit string `default:"256MB" help:"the memory that DuckDB may use before it spills to disk"`
+	MemoryLimit string `help:"the memory that DuckDB may use before it spills to disk; by default 256MB while it loads"`
 }
 
 // Plugin describes the warehouse.

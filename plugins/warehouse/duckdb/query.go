@@ -5,7 +5,6 @@ package duckdb
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"strconv"
 
@@ -23,9 +22,13 @@ func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.Reco
 		return err
 	}
 	defer w.release(c, false) // the statements may have changed its settings
-	// A user's query gets all cores.
-	defer c.command(context.Background(), "SET threads = 1") //nolint:errcheck // only speed depends on it
-	if err := c.command(ctx, "SET threads = "+strconv.Itoa(runtime.GOMAXPROCS(0))); err != nil {
+	// A user's query gets DuckDB's own defaults, which suit a query better than a load.
+	lift, restore := "RESET threads", "SET threads = "+loadingThreads
+	if !w.limited {
+		lift, restore = lift+"; RESET memory_limit", restore+"; SET memory_limit = '"+loadingMemory+"'"
+	}
+	defer c.command(context.Background(), restore) //nolint:errcheck // no result depends on it
+	if err := c.command(ctx, lift); err != nil {
 		return err
 	}
 	return c.interruptible(ctx, func() error {

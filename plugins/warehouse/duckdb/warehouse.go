@@ -19,14 +19,23 @@ import (
 	"github.com/starload/starload/sdk"
 )
 
+const (
+	// DuckDB keeps the blocks that it has written until it reaches its limit, so a high one only makes a load grow.
+	loadingMemory = "256MB"
+	// Each statement runs on its caller's thread, and transactions still run side by side. With worker threads the
+	// caller spins while one of them compresses, which adds two thirds to the CPU time of a load.
+	loadingThreads = "1"
+)
+
 var errClosed = errors.New("the warehouse is closed")
 
 // openFiles holds the paths that this process has open. DuckDB's file lock only keeps other processes out.
 var openFiles sync.Map
 
 type warehouse struct {
-	path  string
-	locks lockTable
+	path    string
+	limited bool // the user has set memory_limit
+	locks   lockTable
 
 	mu     sync.Mutex
 	db     duck.Database
@@ -43,7 +52,7 @@ func open(_ context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
 	if _, taken := openFiles.LoadOrStore(path, true); taken {
 		return nil, fmt.Errorf("%s is open already in this process", path)
 	}
-	w := &warehouse{path: path}
+	w := &warehouse{path: path, limited: s.MemoryLimit != ""}
 	if err := w.start(s); err != nil {
 		openFiles.Delete(path)
 		return nil, err
@@ -73,21 +82,19 @@ func (w *warehouse) start(s Settings) error {
 	defer duck.DestroyConfig(&config)
 	options := [][2]string{
 		{"autoinstall_known_extensions", "false"},
-		// DuckDB keeps the blocks that it has written until it reaches this limit.
-		{"memory_limit", s.MemoryLimit},
+		{"memory_limit", cmp.Or(s.MemoryLimit, loadingMemory)},
 		{"write_buffer_row_group_count", "1"},
-		// Each statement runs on its caller's thread. With workers, the caller spins while one of them compresses,
-		// which adds two thirds to the CPU time of a load. Transactions still run side by side.
-		{"threads", "1"},
+		{"threads", loadingThreads},
 	}
 	for _, option := range options {
 		if duck.SetConfig(config, option[0], option[1]) != duck.StateSuccess {
 			return fmt.Errorf("DuckDB does not take %q for %s", option[1], option[0])
 		}
 	}
+	// Without the prefix, a path such as sales.csv opens a database in memory, and the load is lost.
 	var message string
 	switch {
-	case duck.OpenExt(w.path, &w.db, config, &message) == duck.StateSuccess:
+	case duck.OpenExt("duckdb:"+w.path, &w.db, config, &message) == duck.StateSuccess:
 		return nil
 	case strings.Contains(message, "Could not set lock") || strings.Contains(message, "used by another process"):
 		return fmt.Errorf("%s is in use by another process, and DuckDB allows only one: wait for it to end or close it, "+

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	lockNotAvailable = "55P03"
-	dependentObjects = "2BP01"
+	protocolViolation = "08P01"
+	lockNotAvailable  = "55P03"
+	dependentObjects  = "2BP01"
 )
 
 // passing lists the SQLSTATEs, and their classes, that a new attempt could get past.
@@ -64,13 +65,17 @@ func explain(ctx context.Context, err error) error {
 	} else if server.Hint != "" {
 		err = fmt.Errorf("%w; %s", err, server.Hint)
 	}
-	// PgBouncer reports bad credentials and unknown databases as 08P01.
-	if server.Code != "08P01" || strings.Contains(server.Message, "server") {
-		if slices.ContainsFunc(passing, func(code string) bool { return strings.HasPrefix(server.Code, code) }) {
-			return sdk.Retry(err)
-		}
+	if mayPass(server) {
+		return sdk.Retry(err)
 	}
 	return err
+}
+
+func mayPass(e *pgconn.PgError) bool {
+	if e.Code == protocolViolation { // PgBouncer's one code for all that goes wrong
+		return !strings.Contains(e.Message, "authentication failed") && !strings.Contains(e.Message, "no such")
+	}
+	return slices.ContainsFunc(passing, func(code string) bool { return strings.HasPrefix(e.Code, code) })
 }
 
 func unreachable(err error) bool {

@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -13,7 +12,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
-	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
 
@@ -52,7 +50,7 @@ func (w *warehouse) newSession(ctx context.Context) (*session, error) {
 
 // do gives work the connection. If ctx ends first, so does the transaction.
 func (s *session) do(ctx context.Context, work func() error) error {
-	defer context.AfterFunc(ctx, s.end)()
+	stop := context.AfterFunc(ctx, s.end)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.calls.Add(1)
@@ -60,9 +58,10 @@ func (s *session) do(ctx context.Context, work func() error) error {
 		s.err = ctx.Err()
 	}
 	if s.err == nil {
-		if s.err = work(); s.err != nil && ctx.Err() != nil {
-			s.err = ctx.Err()
-		}
+		s.err = work()
+	}
+	if !stop() {
+		s.err = ctx.Err()
 	}
 	return s.err
 }
@@ -97,19 +96,13 @@ func (s *session) send(statement sqlwarehouse.Statement, read func(*pgconn.Resul
 	return explain(s.life, results.Close())
 }
 
-func (s *session) exec(statement sqlwarehouse.Statement) (tag pgconn.CommandTag, err error) {
-	err = s.send(statement, func(result *pgconn.ResultReader) error {
-		tag, _ = result.Close() // send returns the error
-		return nil
-	})
-	return tag, err
-}
-
 func (s *session) Exec(ctx context.Context, statement sqlwarehouse.Statement) (count int64, err error) {
 	err = s.do(ctx, func() error {
-		tag, err := s.exec(statement)
-		count = tag.RowsAffected()
-		return err
+		return s.send(statement, func(result *pgconn.ResultReader) error {
+			tag, _ := result.Close() // send returns the error
+			count = tag.RowsAffected()
+			return nil
+		})
 	})
 	return count, err
 }
@@ -136,9 +129,9 @@ func (s *session) Stage(ctx context.Context, fields []column.Field, rows arrow.R
 			return err
 		}
 		if len(key) > 0 {
-			// A sample of 3,000 rows shows well enough that a key has many values.
+			// A sample of 3,000 rows shows well enough that a key has many values, and 64 MB holds their hash table.
 			s.queue(sqlwarehouse.Statement{SQL: `SELECT set_config('default_statistics_target', '10', true),
-				set_config('work_mem', greatest(setting::int, 65536)::text, true) FROM pg_catalog.pg_settings WHERE name = 'work_mem'`})
+				set_config('work_mem', greatest(pg_size_bytes(current_setting('work_mem')) / 1024, 65536)::text, true)`})
 			s.queue(sqlwarehouse.Statement{SQL: "ANALYZE " + table + " (" + sqlwarehouse.QuoteAll(key) + ")"})
 		}
 		return nil
@@ -171,13 +164,9 @@ func (s *session) stage(fields []column.Field, rows arrow.RecordBatch) (string, 
 
 func (s *session) Commit(ctx context.Context) error {
 	defer s.Rollback()
-	return s.do(ctx, func() error {
-		tag, err := s.exec(sqlwarehouse.Statement{SQL: "COMMIT"})
-		if err == nil && tag.String() != "COMMIT" {
-			return sdk.Retry(fmt.Errorf("PostgreSQL answered COMMIT with %s", tag))
-		}
-		return err
-	})
+	// A failed transaction would answer COMMIT by rolling back, with no error. The session never sends it one.
+	_, err := s.Exec(ctx, sqlwarehouse.Statement{SQL: "COMMIT"})
+	return err
 }
 
 func (s *session) Rollback() {

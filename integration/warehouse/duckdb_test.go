@@ -1,0 +1,94 @@
+package warehouse_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/sdk/column"
+)
+
+func TestDuckDBTakesAnyFileName(t *testing.T) {
+	for _, name := range []string{"main", "test", "temp", "system", "information_schema", `new folder/it's "a".b?c=d*`} {
+		t.Run(name, func(t *testing.T) {
+			p := duckdbPlace(t)
+			w := p.with("path", name+".duckdb").open(t)
+			check(t, ensure(t, w, versioned("dim", number)))
+			query(t, w, "INSERT INTO dim SELECT range, '2000-01-01', '9999-12-31' FROM range(500)")
+			check(t, commit(t, w, func(tx sdk.Tx) error {
+				_, err := tx.Delete(t.Context(), "dim", sdk.Matching(numbers(499)))
+				return err
+			}))
+			check(t, sdk.Close(w))
+
+			check(t, os.Rename(filepath.Join(p.Dir, name+".duckdb"), filepath.Join(p.Dir, "renamed.duckdb")))
+			w = p.with("path", "renamed.duckdb").open(t)
+			wantResult(t, w, "CREATE SCHEMA other; USE other; SELECT a.n, b.n FROM main.dim_current a, main.dim_as_of(now()) b", "499 499")
+		})
+	}
+}
+
+func TestDuckDBRefusesASecondUser(t *testing.T) {
+	p := duckdbPlace(t)
+	child := startChild(t, p, "idle", "idle")
+	_, err := p.tryOpen(t.Context())
+	wantFatal(t, err, "test.duckdb", "another process", "PostgreSQL")
+	kill(t, child)
+
+	p.open(t)
+	_, err = p.with("path", "sub/../test.duckdb").tryOpen(t.Context())
+	wantFatal(t, err, "test.duckdb", "open already")
+}
+
+func TestDuckDBSettings(t *testing.T) {
+	p := duckdbPlace(t)
+	_, err := p.with("memory_limit", "plenty").tryOpen(t.Context())
+	wantFatal(t, err, "plenty", "memory_limit")
+	wantResult(t, p.open(t), "SELECT current_setting('TimeZone'), current_setting('autoinstall_known_extensions')", "UTC false")
+}
+
+func TestDuckDBGivesAQueryMoreMemoryThanALoad(t *testing.T) {
+	const sql = "SELECT current_setting('memory_limit') = format_bytes(256000000)"
+	wantResult(t, duckdbPlace(t).open(t), sql, false)
+	wantResult(t, duckdbPlace(t).with("memory_limit", "256MB").open(t), sql, true)
+}
+
+func TestDuckDBLeavesOtherFilesAlone(t *testing.T) {
+	p := duckdbPlace(t)
+	for _, name := range []string{"notes.duckdb", "sales.csv", "sales.parquet"} {
+		path := filepath.Join(p.Dir, name)
+		check(t, os.WriteFile(path, []byte("a,b\n1,2\n"), 0o600))
+		_, err := p.with("path", name).tryOpen(t.Context())
+		wantFatal(t, err, name)
+		if text, _ := os.ReadFile(path); string(text) != "a,b\n1,2\n" {
+			t.Errorf("%s now holds %q", name, text)
+		}
+	}
+}
+
+func TestDuckDBCheckpointsBesideALease(t *testing.T) {
+	p := duckdbPlace(t)
+	w := p.open(t)
+	begin(t, w, lease)
+	check(t, ensure(t, w, tableOf("changed", number)))
+	query(t, w, "CHECKPOINT")
+	if log, err := os.Stat(filepath.Join(p.Dir, "test.duckdb.wal")); err == nil && log.Size() > 0 {
+		t.Errorf("the log still has %d bytes", log.Size())
+	}
+}
+
+func TestDuckDBIgnoresTheCaseOfNames(t *testing.T) {
+	w := duckdbPlace(t).open(t)
+	query(t, w, `CREATE TABLE "Sales" ("N" BIGINT)`)
+	check(t, ensure(t, w, tableOf("sales", number, field("added", column.Text))))
+	wantResult(t, w, "SELECT column_name FROM (DESCRIBE sales)", "N added")
+}
+
+func TestDuckDBShowsAnyResult(t *testing.T) {
+	w := duckdbPlace(t).open(t)
+	wantResult(t, w, "SELECT [1, 2], {'a': 1}, INTERVAL 1 DAY, sum(5), 'x'::ENUM('x'), NULL, 1.5::FLOAT, 'n'", "[1, 2] {'a': 1} 1 day 5 x null 1.5 n")
+	wantResult(t, w, "PIVOT (VALUES ('a', 1), ('b', 2)) v(k, n) ON k USING max(n)", "1 2")
+	wantResult(t, w, "CREATE TABLE made (n TINYINT); INSERT INTO made VALUES (3) RETURNING n", 3)
+	wantResult(t, w, "SHOW TABLES", "made")
+}
