@@ -57,7 +57,7 @@ func (c *compiler) additive(at int, operator string, a, b term) term {
 	t := term{settle: func(k kind) term {
 		operands := exact
 		switch {
-		case k == double, k == text && operator == "+":
+		case k == double, k == integer, k == text && operator == "+":
 			operands = k
 		case k == duration:
 			operands = timestamp
@@ -89,11 +89,13 @@ func (c *compiler) common(at int, terms ...term) kind {
 	k := open
 	for _, t := range terms {
 		switch {
+		case t.kind == list:
+			c.fail(at, "a list cannot be compared or chosen; pick a part of it first")
 		case t.kind == open, anyFixed && t.settle != nil, widens(t.kind, k):
 		case k == open || widens(k, t.kind):
 			k = t.kind
 		default:
-			c.fail(at, "%s and %s do not go together; convert one with string(), decimal() or date()", k, t.kind)
+			c.fail(at, "%s and %s do not go together; %s", k, t.kind, conversionHint)
 		}
 	}
 	return k
@@ -120,9 +122,6 @@ func (c *compiler) merge(at int, a, b term, pick func(d domain, a, b any) any) t
 	settle := func(k kind) term {
 		both := c.unify(at, k, a, b)
 		k = both[0].kind
-		if k == list {
-			c.fail(at, "a list cannot be compared or chosen; pick a part of it first")
-		}
 		return term{kind: k, scale: max(both[0].scale, both[1].scale), eval: pick(domains[k], both[0].eval, both[1].eval)}
 	}
 	k := c.common(at, a, b)
@@ -140,8 +139,6 @@ func (c *compiler) conditional(condition, a, b term) term {
 // comparable returns the terms in the kind in which they compare.
 func (c *compiler) comparable(at int, terms ...term) []term {
 	switch k := c.common(at, terms...); {
-	case k == list:
-		c.fail(at, "a list cannot be compared or chosen; pick a part of it first")
 	case k == date && slices.ContainsFunc(terms, func(t term) bool { return t.kind == open }):
 		return c.unify(at, timestamp, terms...)
 	case k != open:

@@ -86,26 +86,27 @@ func (c *compiler) call(offset int, name string, args ...term) term {
 	if overloads == nil {
 		c.fail(offset, "there is no function %s%s", name, settings.Hint(name, functionNames(name[0] == '.')))
 	}
-	var given, wanted []string
+	var given []kind
 	for _, arg := range args {
-		given = append(given, arg.kind.String())
+		given = append(given, arg.kind)
 	}
-	for _, param := range overloads[0].params {
-		wanted = append(wanted, param.String())
+	wanted := overloads[max(slices.IndexFunc(overloads, func(o overload) bool { return len(o.params) == len(args) }), 0)].params
+	hint := ""
+	if len(given) == len(wanted) && slices.Contains(given, text) != slices.Contains(wanted, text) {
+		hint = "; " + conversionHint
 	}
-	hint := "; it takes, for example, " + strings.Join(wanted, " and ")
-	if slices.ContainsFunc(args, func(t term) bool { return t.kind == text }) || overloads[0].params[0] == text {
-		hint += "; convert with string(), decimal() or date()"
-	}
-	c.fail(offset, "%s cannot take %s%s", name, strings.Join(or(given, "nothing"), " and "), hint)
+	c.fail(offset, "%s takes %s, not %s%s", name, signature(wanted), signature(given), hint)
 	return term{}
 }
 
-func or(words []string, fallback string) []string {
-	if words == nil {
-		return []string{fallback}
+const conversionHint = "convert with string(), decimal() or date()"
+
+func signature(kinds []kind) string {
+	names := make([]string, len(kinds))
+	for i, k := range kinds {
+		names[i] = k.String()
 	}
-	return words
+	return "(" + strings.Join(names, ", ") + ")"
 }
 
 func (c *compiler) apply(offset int, o overload, given ...term) term {

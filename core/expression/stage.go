@@ -162,11 +162,12 @@ func newStage(t term, to column.Type) stage {
 	case date, timestamp:
 		s.write = writing(t, (*column.Builder).AppendInt)
 	case exact:
-		if to.Kind.IsInteger() {
+		switch {
+		case to.Kind.IsInteger():
 			s.from = column.BigInt.Type()
-		} else if to.Kind == column.Decimal {
+		case to.Kind == column.Decimal:
 			s.from = to
-		} else if t.scale != anyScale {
+		case t.scale != anyScale:
 			s.from.Scale = int32(t.scale)
 		}
 		s.write = writingNumber(t.eval.(eval[number]), s.from, to)
