@@ -39,7 +39,10 @@ var sha256Syntax = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
 // block finds a plugin and has it check its settings. It reports whether there is such a plugin.
 func (l *loader) block(at path, kind sdk.Kind, s pluginSettings, fallback string) (Block, bool) {
 	ref := l.ref(at, kind, s, fallback)
-	l.require(at.to("plugin"), ref.Name != "" || ref.Command != nil, "the name of a "+string(kind)+" plugin")
+	if ref.Name == "" && ref.Command == nil {
+		l.adopt(at, misspelledPlugin(s.Own))
+		l.require(at.to("plugin"), false, "the name of a "+string(kind)+" plugin")
+	}
 	for _, name := range []string{"plugin", "command", "sha256"} {
 		if !l.sound(at.to(name)) {
 			return Block{}, false
@@ -89,6 +92,15 @@ func (l *loader) ref(at path, kind sdk.Kind, s pluginSettings, fallback string) 
 		}
 	}
 	return ref
+}
+
+func misspelledPlugin(values settings.Values) (problems []settings.Problem) {
+	for name := range values {
+		if meant := []string{"plugin"}; settings.Likely(name, meant) != "" {
+			problems = append(problems, settings.Problem{Path: path{name}, Message: settings.UnknownSetting + settings.Hint(name, meant)})
+		}
+	}
+	return problems
 }
 
 // hintAtSharedSettings mends a plugin's hint for a misspelling of a setting that all blocks take, which it cannot know.

@@ -27,7 +27,7 @@ func (l *loader) fact(name string) *Fact {
 	f.Where = f.condition("where", f.given.Where)
 	f.lookups(f.Time)
 	if f.sound(f.at.to("lookups")) {
-		f.require(f.at.to("columns"), len(f.Columns)+len(f.Lookups) > 0, "a fact needs a stored column or a lookup")
+		f.require(f.at.to("columns"), len(f.Columns)+len(f.given.Lookups) > 0, "a fact needs a stored column or a lookup")
 	}
 	f.grain()
 

@@ -211,7 +211,7 @@ var (
 	asTime    = use{"a date or timestamp", column.Kind.IsTime}
 	asInteger = use{"an integer", column.Kind.IsInteger}
 	asOrder   = use{"an integer or timestamp", func(k column.Kind) bool { return k.IsInteger() || k == column.Timestamp }}
-	asKey     = use{"of a type that compares exactly", func(k column.Kind) bool { return k != column.Double && k != column.JSON }}
+	asKey     = use{"of a type that can be a key", func(k column.Kind) bool { return k != column.Double && k != column.JSON }}
 )
 
 func (s *streamLoader) check(at path, v *Value, u use) *Value {

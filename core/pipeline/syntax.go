@@ -16,10 +16,11 @@ var pitfalls = []struct {
 	remedy string
 }{
 	{regexp.MustCompile(`^ *\t\s*\S`), "the indentation mixes tabs and spaces; use spaces alone"},
+	{regexp.MustCompile("^```"), "remove the ``` lines, which belong to Markdown"},
 	{regexp.MustCompile(`^[^"'#]*[{\[][^"'#]*\$\{`), "inside {…} or […], put a value with ${…} in quotes"},
 	{regexp.MustCompile(`^[^#]*: +(\*[^\w]|\*$|[%@])`), "put a value that starts with *, % or @ in quotes"},
 	{regexp.MustCompile(`^[^#]*: +"[^"]*\\[^"nt\\]`), `in "double quotes" a backslash starts an escape; use 'single quotes'`},
-	{regexp.MustCompile(`^[^#]*\b(expr|where|deleted): +([^"'].*(: |\?|\[)|["'].*["'] *[^\s,}#])`),
+	{regexp.MustCompile(`^[^#]*\b(expr|where|deleted): +([^"'].*(: |[?\["'])|["'].*["'] *[^\s,}#])`),
 		"put the whole expression in 'single quotes'"},
 }
 

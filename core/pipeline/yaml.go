@@ -52,6 +52,7 @@ func (p *yamlParser) Unmarshal(data []byte) (map[string]any, error) {
 var (
 	indentedBySpace = regexp.MustCompile(`(?m)^ +[^\s#]`)
 	leadingTabs     = regexp.MustCompile(`(?m)^\t+`)
+	noBreakSpace    = regexp.MustCompile(`^[\s-]*([\w.]+: *)?\x{a0}`) // as pasted from a web page
 	lineEnd         = regexp.MustCompile(`\r\n?`)
 )
 
@@ -68,6 +69,9 @@ func (p *yamlParser) parse(data []byte) (*yaml.Node, error) {
 	for i, line := range p.lines {
 		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
 			return nil, Problems{{File: p.file, Line: i + 1, Message: "the encoding is not UTF-8; save the file as UTF-8"}}
+		}
+		if noBreakSpace.MatchString(line) {
+			return nil, Problems{{File: p.file, Line: i + 1, Message: "YAML takes a no-break space for text; type a plain space"}}
 		}
 	}
 
