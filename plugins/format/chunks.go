@@ -27,8 +27,8 @@ type Chunk struct {
 
 // Chunker decodes a text format whose records can be told apart more cheaply than they can be decoded.
 type Chunker struct {
-	// Cut returns the length of the whole records at the front of data, or 0. Calls come in order, and data starts
-	// where the last cut ended. Nil cuts at the last line end.
+	// Cut returns the length of the whole records at the front of data, which starts with one, or 0.
+	// Nil cuts at the last line end.
 	Cut func(data []byte) int
 	// Decode runs on several chunks at once. It may return no batch.
 	Decode func(Chunk) (*sdk.Batch, error)
@@ -72,6 +72,7 @@ func (c Chunker) Measure(in Input, origin string) (length int64, err error) {
 const (
 	minChunk = 128 << 10
 	maxChunk = 4 << 20
+	maxLines = 2 * BatchRows
 )
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -83,6 +84,7 @@ type splitter struct {
 	line   int64  // of the next chunk
 	size   int    // of the next chunk
 	rest   []byte // read, and past the last cut
+	ended  bool   // the reader
 	done   bool
 }
 
@@ -123,22 +125,31 @@ func (s *splitter) decode(chunk Chunk) (*sdk.Batch, error) {
 
 // read fills the buffer with the next chunk.
 func (s *splitter) read(buffer *[]byte) (Chunk, error) {
-	data := append((*buffer)[:0], s.rest...)
-	end := 0
-	for want := len(data) + s.size; end == 0 && !s.done; want = min(2*want, MaxRecord+1) {
-		if len(data) > MaxRecord {
+	data, end := (*buffer)[:0], 0
+	data = append(data, s.rest...)
+	for want := max(len(data), s.size); end == 0; want = min(2*want, MaxRecord+1) {
+		if !s.ended {
+			var err error
+			if data, s.ended, err = Fill(s.reader, data, want); err != nil {
+				return Chunk{}, fmt.Errorf("%s: %w", s.origin, err)
+			}
+		}
+		if end = len(data); s.ended {
+			break
+		}
+		if end = s.Cut(data); end == 0 && len(data) > MaxRecord {
 			return Chunk{}, fmt.Errorf("%s:%d: %w", s.origin, s.line, ErrTooLong)
 		}
-		var err error
-		if data, s.done, err = Fill(s.reader, data, want); err != nil {
-			return Chunk{}, fmt.Errorf("%s: %w", s.origin, err)
-		}
-		if end = len(data); !s.done {
-			end = s.Cut(data)
+	}
+	chunk := Chunk{Line: s.line}
+	// Short lines after long ones would make a huge batch.
+	for ; end > 0; end = s.Cut(data[:end/2]) {
+		if chunk.Data, chunk.Lines = data[:end], bytes.Count(data[:end], []byte{s.LineEnd}); chunk.Lines <= maxLines {
+			break
 		}
 	}
-	*buffer, s.rest = data, append(s.rest[:0], data[end:]...)
-	chunk := Chunk{Data: data[:end], Line: s.line, Lines: bytes.Count(data[:end], []byte{s.LineEnd})}
+	end = len(chunk.Data)
+	*buffer, s.rest, s.done = data, append(s.rest[:0], data[end:]...), s.ended && end == len(data)
 	s.line += int64(chunk.Lines)
 	s.size = min(max(end/(chunk.Lines+1)*BatchRows, minChunk), maxChunk)
 	return chunk, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -78,4 +79,23 @@ func TestParallelStops(t *testing.T) {
 	defer cancel()
 	err := Parallel(ctx, endlessTasks(new(atomic.Int64), 1<<62, nil), func(*sdk.Batch) error { cancel(); return nil })
 	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestChunksHoldWholeLinesAndNotTooMany(t *testing.T) {
+	text := strings.Repeat(strings.Repeat("x", 5000)+"\n", 500) + strings.Repeat("y\n", 1<<20) + "last"
+	chunker := Chunker{Decode: func(chunk Chunk) (*sdk.Batch, error) {
+		assert.LessOrEqual(t, chunk.Lines, maxLines)
+		return &sdk.Batch{First: chunk.Line, Rows: column.Record([]column.Field{{}}, column.Texts(string(chunk.Data)))}, nil
+	}}
+	var got strings.Builder
+	line := int64(8)
+	require.NoError(t, chunker.Run(t.Context(), Input{Reader: strings.NewReader(text), Lines: 7}, "in", func(b *sdk.Batch) error {
+		data := column.View(b.Rows.Column(0)).Text(0)
+		assert.Equal(t, line, b.First)
+		assert.True(t, strings.HasSuffix(data, "\n") || strings.HasSuffix(data, "last"))
+		line += int64(strings.Count(data, "\n"))
+		got.WriteString(data)
+		return nil
+	}))
+	assert.True(t, got.String() == text)
 }

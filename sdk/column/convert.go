@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"golang.org/x/text/width"
 )
 
 // ErrAmbiguous is wrapped by the error for a value whose meaning depends on a setting that is not set. It casts doubt
@@ -77,14 +78,22 @@ func (c *Converter) settle(text []byte, reason error) error {
 		return nil
 	}
 	c.b.AppendNull()
+	if indexFold(nullWords, text) >= 0 {
+		return fmt.Errorf("%s %w; if it stands for null, list it in null_values", Quote(text), reason)
+	}
 	return fmt.Errorf("%s %w", Quote(text), reason)
 }
+
+var nullWords = []string{"null", "none", "na", "n/a", "#n/a", "nan", `\N`, "-"}
 
 // parse appends a value, or appends nothing and returns the rest of a sentence about it.
 func (c *Converter) parse(text []byte, m marks) error {
 	kind := c.b.typ.Kind
 	if kind != Text && kind != Bytes {
 		text = bytes.TrimSpace(text)
+		if kind != JSON && len(text) > 0 && text[0] >= utf8.RuneSelf {
+			text = width.Fold.Bytes(text) // １２３
+		}
 	}
 	if len(text) == 0 {
 		c.b.AppendNull()

@@ -58,12 +58,12 @@ func TestSpellings(t *testing.T) {
 		dialect Dialect
 		cases   map[string]string
 	}{
-		{"text", Dialect{}, map[string]string{"": "~", " a ": " a ", "007": "007", "a\x00": "!NUL", "Gr\xfcn": "!UTF-8"}},
-		{"boolean", Dialect{}, map[string]string{"TRUE": "true", " yes": "true", "Y": "true", "0": "false", "No": "false", "2": "!boolean"}},
+		{"text", Dialect{}, map[string]string{"": "~", "\t a ": "\t a ", "007": "007", "a\x00": "!NUL", "Gr\xfcn": "!UTF-8"}},
+		{"boolean", Dialect{}, map[string]string{"TRUE": "true", "\tyes": "true", "Y": "true", "0": "false", "No": "false", "2": "!boolean"}},
 		{"smallint", Dialect{}, map[string]string{"-32768": "-32768", "32767": "32767", "32768": "!fit", "-32769": "!fit"}},
 		{"bigint", Dialect{}, map[string]string{
 			"007": "7", "+5": "5", " 7.0 ": "7", "7.": "7", "1e3": "1000", "1.5E1": "15", "-0": "0", "0e999999": "0", " ": "~",
-			"1,234,567": "1234567", "1 234": "1234", "1'234": "1234", "(5)": "-5", "5-": "-5", "−5": "-5",
+			"1,234,567": "1234567", "1 234": "1234", "1'234": "1234", "(5)": "-5", "5-": "-5", "−5": "-5", "１２": "12", "NA": "!null_values",
 			"-9223372036854775808": "-9223372036854775808", "9223372036854775808": "!fit", "1e999999999": "!fit",
 			"7.5": "!not an integer", "two": `!"two" is not an integer`, "-": "!integer", ".": "!integer", "--5": "!integer",
 			"0x10": "!integer", "1_000": "!integer", "12 34": "!integer", "1e": "!integer", "1,234": "!decimal",

@@ -117,7 +117,7 @@ func scanNumber(digits, text []byte, m marks) (n number, ok bool) {
 	}
 	trimmed := bytes.TrimRight(digits, "0")
 	n.exponent += len(digits) - len(trimmed)
-	if n.digits = append(digits[:0], bytes.TrimLeft(trimmed, "0")...); len(n.digits) == 0 {
+	if n.digits = bytes.TrimLeft(trimmed, "0"); len(n.digits) == 0 {
 		n.negative, n.exponent = false, 0
 	}
 	return n, len(digits) > 0 && len(text) == 0
@@ -274,7 +274,7 @@ func (c *Converter) parseDouble(text []byte, m marks) error {
 		if err != nil {
 			return err
 		}
-		text = n.digits[len(n.digits):] // the scratch past the digits
+		text = n.digits[len(n.digits):] // the scratch past the digits, if there is any
 		if n.negative {
 			text = append(text, '-')
 		}

@@ -36,6 +36,7 @@ func (v *Vector) Format(dst []byte, i int) []byte {
 
 // Any returns value i as nil, a string, bool, int64, float64 or a time.Time in UTC; a date is its midnight in UTC.
 // Decimals, UUIDs and JSON are strings, and Bytes a []byte. Nothing aliases the array.
+// To give a date back to [Converter.Value] in another zone than UTC, make it a [WallTime].
 func (v *Vector) Any(i int) any {
 	if v.IsNull(i) {
 		return nil

@@ -52,7 +52,7 @@ func (c *Converter) reflected(value any) error {
 	case kind == reflect.Pointer && (!v.Type().Implements(stringer) || v.Type().Elem().Implements(stringer)):
 		return c.Value(v.Elem().Interface())
 	case v.Type().Implements(stringer):
-		text := append(c.text[:0], value.(fmt.Stringer).String()...)
+		text := []byte(value.(fmt.Stringer).String())
 		if _, numeric := scanNumber(c.digits[:0], text, pointMarks); numeric {
 			return c.number(text)
 		}

@@ -17,7 +17,7 @@ import (
 // cells gives the values of a sheet their meaning, which lies in each cell's type and number format.
 type cells struct {
 	book  *excelize.File
-	sheet string
+	marks *marks
 	epoch time.Time
 	looks map[int]look // by style
 }
@@ -29,21 +29,21 @@ type look struct {
 }
 
 func newCells(book *excelize.File, sheet string) (*cells, error) {
-	// This parses the whole sheet, and so finds damage that the row reader would take for the end.
-	if _, err := book.GetCellType(sheet, "A1"); err != nil {
+	marks, err := newMarks(book, sheet)
+	if err != nil {
 		return nil, err
 	}
 	props, err := book.GetWorkbookProps()
-	c := &cells{book: book, sheet: sheet, epoch: time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC), looks: map[int]look{}}
+	c := &cells{book: book, marks: marks, epoch: time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC), looks: map[int]look{}}
 	if props.Date1904 != nil && *props.Date1904 {
 		c.epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
 	return c, err
 }
 
-// convert appends the cell whose raw value is given.
-func (c *cells) convert(to *column.Converter, col, row int, raw string) error {
-	value, err := c.value(to.Type().Kind, col, row, raw)
+// convert appends a cell of the row that the marks are at, given its raw value.
+func (c *cells) convert(to *column.Converter, col int, raw string) error {
+	value, err := c.value(to.Type().Kind, c.marks.at(col), raw)
 	if err != nil {
 		to.AppendNull()
 		return err
@@ -51,30 +51,19 @@ func (c *cells) convert(to *column.Converter, col, row int, raw string) error {
 	return to.Value(value)
 }
 
-func (c *cells) value(kind column.Kind, col, row int, raw string) (any, error) {
-	cell, err := excelize.CoordinatesToCellName(col, row)
-	if err != nil {
-		return nil, err
-	}
-	if raw == "" {
-		if formula, _ := c.book.GetCellFormula(c.sheet, cell); formula != "" {
-			if stored, _ := c.book.GetCellType(c.sheet, cell); stored != excelize.CellTypeFormula { // which gives text
-				return nil, errors.New("its formula has no stored result; open the workbook in a spreadsheet and save it")
-			}
-		}
-		return nil, nil
-	}
-	stored, err := c.book.GetCellType(c.sheet, cell)
-	switch number, notNumber := strconv.ParseFloat(raw, 64); {
-	case err != nil:
-		return nil, err
-	case stored == excelize.CellTypeError:
+func (c *cells) value(kind column.Kind, m mark, raw string) (any, error) {
+	switch {
+	case raw == "" && m.formula && m.kind != "str":
+		return nil, errors.New("its formula has no stored result; open the workbook in a spreadsheet and save it")
+	case m.kind == "e":
 		return nil, fmt.Errorf("%s is a spreadsheet error", column.Quote([]byte(raw)))
-	case stored == excelize.CellTypeBool && (kind == column.Text || kind == column.JSON):
+	case m.kind == "b" && raw != "" && (kind == column.Text || kind == column.JSON):
 		return raw == "1", nil
-	case notNumber == nil && (stored == excelize.CellTypeNumber || stored == excelize.CellTypeUnset):
-		look, err := c.look(cell)
-		return c.number(number, look, kind), err
+	case m.kind == "" || m.kind == "n":
+		if number, err := strconv.ParseFloat(raw, 64); err == nil {
+			look, err := c.look(m.style)
+			return c.number(number, look, kind), err
+		}
 	}
 	return raw, nil
 }
@@ -109,11 +98,10 @@ func (c *cells) number(value float64, l look, kind column.Kind) any {
 // literals matches the parts of a number format that show no part of a date or time of day.
 var literals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|general`)
 
-func (c *cells) look(cell string) (look, error) {
-	id, err := c.book.GetCellStyle(c.sheet, cell)
+func (c *cells) look(id int) (look, error) {
 	l, known := c.looks[id]
-	if known || id == 0 || err != nil {
-		return l, err
+	if known || id == 0 {
+		return l, nil
 	}
 	style, err := c.book.GetStyle(id)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/csv"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,9 +16,6 @@ import (
 	"github.com/starload/starload/sdk/column"
 )
 
-// maxUnpacked is lower than other formats' limit, because a sheet in memory takes many times the size of its XML.
-const maxUnpacked = format.MaxUnpacked / 8
-
 // Format is a [format.Format] that reads [format.Input.At].
 type Format struct {
 	Sheet string // empty for the one sheet that has the fields
@@ -26,22 +24,22 @@ type Format struct {
 // Decode implements [format.Format].
 func (f Format) Decode(ctx context.Context, in format.Input, req format.Request, emit format.Emit) error {
 	book, err := excelize.OpenReader(in.At, excelize.Options{
-		RawCellValue: true, UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked,
+		RawCellValue: true, UnzipSizeLimit: format.MaxUnpacked, UnzipXMLSizeLimit: format.MaxUnpacked,
 	})
 	if err != nil {
 		return fmt.Errorf("%s: %w; it must be an xlsx workbook, with no password, that unpacks to at most %d MiB",
-			req.Origin, err, maxUnpacked>>20)
+			req.Origin, err, format.MaxUnpacked>>20)
 	}
 	defer book.Close()
 	t, err := f.findTable(book, req)
 	if err != nil {
 		return fmt.Errorf("%s: %w", req.Origin, err)
 	}
-	if t.rating.Blank() {
-		return nil
+	if t.rows == nil {
+		return fmt.Errorf("%s: all of its sheets are hidden; set sheet to the one that is meant", req.Origin)
 	}
 	columns, err := req.Locate(t.names)
-	if err != nil {
+	if err != nil && !t.rating.Blank() {
 		return fmt.Errorf("%s:%d: sheet %q: %w", req.Origin, t.line, t.sheet, err)
 	}
 	cells, err := newCells(book, t.sheet)
@@ -92,7 +90,7 @@ func (f Format) findTable(book *excelize.File, req format.Request) (*table, erro
 			return nil, err
 		case t.rating.Complete && best.rating.Complete:
 			return nil, fmt.Errorf("the sheets %q and %q both have the columns; set sheet to the one that is meant", best.sheet, sheet)
-		case t.rating.Beats(best.rating):
+		case best.rows == nil || t.rating.Beats(best.rating):
 			best = t
 		}
 	}
@@ -152,6 +150,11 @@ func (t *table) decodeBatch(cells *cells, columns []int, req format.Request, emi
 	writer := csv.NewWriter(&text)
 	for len(lines) < format.BatchRows {
 		values, err := t.next()
+		if t.ended && err == nil {
+			err = cells.marks.seek(math.MaxInt64)
+		} else if err == nil {
+			err = cells.marks.seek(t.read)
+		}
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", req.Origin, t.read, err)
 		}
@@ -162,7 +165,7 @@ func (t *table) decodeBatch(cells *cells, columns []int, req format.Request, emi
 			c := rows.Converter(field)
 			if col < 0 || col >= len(values) || req.IsNull([]byte(values[col])) {
 				c.AppendNull()
-			} else if err := cells.convert(c, col+1, int(t.read), values[col]); err != nil {
+			} else if err := cells.convert(c, col, values[col]); err != nil {
 				rows.Fault(len(lines), field, err)
 			}
 		}

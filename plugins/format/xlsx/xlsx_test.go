@@ -43,6 +43,10 @@ func read(t *testing.T, f Format, data []byte, fields ...string) (lines []string
 
 func TestFindsTheTable(t *testing.T) {
 	book := excelize.NewFile()
+	empty, err := read(t, Format{}, saved(t, book), "item_id")
+	require.NoError(t, err)
+	assert.Empty(t, empty)
+
 	addSheet(t, book, "Notes", []any{"Read me"})
 	addSheet(t, book, "North", []any{"Items"}, nil, []any{nil, "N", "Item ID"}, []any{nil, 1, "A"}, []any{" "}, []any{nil, 2})
 	got, err := read(t, Format{}, saved(t, book), "item_id", "n:int", "other?")
@@ -120,7 +124,7 @@ func edited(t *testing.T, from, to string) []byte {
 }
 
 func TestNothingIsDroppedSilently(t *testing.T) {
-	for cell, want := range map[string]string{` t="e"><v>#N/A</v>`: "spreadsheet error", `><f>1+1</f>`: "no stored result"} {
+	for want, cell := range map[string]string{"spreadsheet error": ` t="e"><v>#N/A</v>`, "no stored result": `><f>1+1</f>`} {
 		got, err := read(t, Format{}, edited(t, "><v>7</v>", cell), "v")
 		require.NoError(t, err)
 		assert.Contains(t, got[0], want)

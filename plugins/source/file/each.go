@@ -57,9 +57,9 @@ func (r *run) loadFile(ctx context.Context, c *content, restamped map[string]pos
 		if unfinished, err = reading.limitToWholeRecords(l.request); err != nil {
 			return err
 		}
-		if unfinished && c.stamp != noStamp {
+		if unfinished && (c.stamp != noStamp || r.req.Once) {
 			r.seen[c.name] = c.stamp
-			r.env.Log.Info("the last line of a followed file waits for its end", "file", c.name)
+			r.env.Log.Warn("the last line of a followed file has no line end, and waits for one", "file", c.name)
 		}
 		if unfinished && reading.limit == 0 {
 			return nil

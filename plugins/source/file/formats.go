@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/starload/starload/plugins/format"
+	"github.com/starload/starload/plugins/format/avro"
 	"github.com/starload/starload/plugins/format/csv"
 	"github.com/starload/starload/plugins/format/json"
 	"github.com/starload/starload/plugins/format/parquet"
@@ -23,6 +24,7 @@ type shape int
 const (
 	lines    shape = iota // text that can be read while it is written
 	document              // text that means nothing until it is finished
+	stream                // bytes, from front to back
 	random                // bytes, in any order
 )
 
@@ -42,6 +44,7 @@ func (s Settings) kinds() []kind {
 		{"jsonl", []string{".jsonl", ".ndjson"}, lines, format.Func(json.Lines)},
 		{"json", []string{".json"}, document, format.Func(json.Document)},
 		{"parquet", []string{".parquet"}, random, format.Func(parquet.Decode)},
+		{"avro", []string{".avro"}, stream, format.Func(avro.Decode)},
 		{"xlsx", []string{".xlsx", ".xlsm"}, random, xlsx.Format{Sheet: s.Sheet}},
 	}
 }

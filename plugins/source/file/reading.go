@@ -63,7 +63,7 @@ func (r *reading) named(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", r.content.name, err)
+	return fmt.Errorf("%s: %w", r.name, err)
 }
 
 // input returns what a format needs to read on from the bookmark, given a reader of that content.

@@ -65,11 +65,11 @@ func (r *run) stillHolds(ctx context.Context, o origin) bool {
 
 // watchForRepeat returns a function that, after the reading, refuses a repeat.
 func (r *run) watchForRepeat(ctx context.Context, reading *reading) func() error {
-	found := r.watch(ctx, reading.content.name, &reading.digest)
+	found := r.watch(ctx, reading.name, &reading.digest)
 	return func() error {
 		if o, ok := found(); ok {
 			return fmt.Errorf("%s: it repeats %s, whose %d rows were loaded and would count twice; remove it, or set "+
-				"on_repeat: skip to leave such rows out, or on_repeat: load if they are new", reading.content.name, o.name, o.rows)
+				"on_repeat: skip to leave such rows out, or on_repeat: load if they are new", reading.name, o.name, o.rows)
 		}
 		return nil
 	}

@@ -21,7 +21,7 @@ import (
 // Settings are those of a file source.
 type Settings struct {
 	Path       []string      `setting:"path,required" help:"a file or a glob such as data/**/*.csv, or a list of them"`
-	Format     string        `oneof:"csv tsv jsonl json parquet xlsx" help:"how to read the files; by default, as their extension says"`
+	Format     string        `oneof:"csv tsv jsonl json parquet avro xlsx" help:"how to read the files; by default, as their extension says"`
 	NullValues []string      `help:"texts that stand for null, beside the empty one"`
 	Encoding   string        `help:"of text files that have no byte-order mark, such as windows-1252; by default UTF-8"`
 	Delimiter  string        `help:"the character between fields, or tab; by default, whichever of , ; tab and | the header uses"`

@@ -13,12 +13,14 @@ import (
 
 // loadSnapshot sends all of the files as one load if any has changed, appeared or vanished.
 func (r *run) loadSnapshot(ctx context.Context, files []entry) error {
-	var vanished []string
-	for _, written := range r.Path {
-		for _, name := range r.loadedBy(newGlob(r.env, written)) {
-			if !listed(files, name) {
-				vanished = append(vanished, name)
-			}
+	vanished := r.vanished(files)
+	if r.Follow && len(vanished) > 0 { // an export may remove its file before it writes the next
+		err := sleep(ctx, r.PollEvery)
+		if err == nil {
+			files, err = r.list()
+		}
+		if vanished = r.vanished(files); err != nil {
+			return err
 		}
 	}
 	if len(vanished) == 0 {
@@ -28,6 +30,14 @@ func (r *run) loadSnapshot(ctx context.Context, files []entry) error {
 	}
 	r.expect(files)
 	return r.loadTogether(ctx, sdk.Load{Name: strings.Join(r.Path, ", ")}, files, vanished)
+}
+
+// vanished returns the names that this source has loaded, and that are not among the files.
+func (r *run) vanished(files []entry) (names []string) {
+	for _, written := range r.Path {
+		names = append(names, r.loadedBy(newGlob(r.env, written))...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return listed(files, name) })
 }
 
 // loadDatedSnapshots sends, oldest first, the files of each date that has a changed or new one.
