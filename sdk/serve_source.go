@@ -52,7 +52,7 @@ func readRequest(start *wire.Start) (Request, error) {
 		if err != nil {
 			return Request{}, err
 		}
-		req.Fields = append(req.Fields, Field{Name: f.Name, Type: f.Type, Format: wanted.Format, Optional: wanted.Optional})
+		req.Fields = append(req.Fields, Field{Name: f.Name, Type: f.Type, Format: wanted.Format, Optional: wanted.Optional, Key: wanted.Key})
 	}
 	return req, nil
 }

@@ -62,6 +62,7 @@ type Field struct {
 	Type     column.Type
 	Format   string // a strftime pattern, or epoch_s, epoch_ms, epoch_us or epoch_days
 	Optional bool   // an input that has no such column gives nulls instead of an error
+	Key      bool   // it is, or goes into, the key of the member or keyed fact: all that a delete needs to give
 }
 
 // Columns returns the fields of the batches that answer the request.

@@ -112,11 +112,17 @@ func viewOf(arrays ...arrow.Array) *column.Vector {
 	return nil
 }
 
-// date gives each change its time, and rejects those that lack one.
+// date gives each change its time, and rejects those that lack one. A source's own delete, such as a tombstone, has no
+// values to take changed_at from, so it takes the time that the source gives it.
 func (m *Manager) date(rows *stream.Rows, list []change) {
-	times := viewOf(lookup.Instants(rows.Value(m.ChangedAt), m.Zone), rows.Batch.Times)
+	named := viewOf(lookup.Instants(rows.Value(m.ChangedAt), m.Zone), rows.Batch.Times)
+	given, deletes := viewOf(rows.Batch.Times), viewOf(rows.Batch.Deletes)
 	fallback, undated := m.timeOf(rows.Load)
 	for row := range list {
+		times := named
+		if deletes != nil && deletes.True(row) && given != nil && named.IsNull(row) {
+			times = given
+		}
 		switch ch := &list[row]; {
 		case times != nil && !times.IsNull(row):
 			if ch.time = times.Int(row); ch.time >= sdk.Forever {

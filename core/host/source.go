@@ -112,7 +112,8 @@ func startOf(req sdk.Request) *wire.ReadRequest {
 		Once: req.Once, Records: req.Records, NotBefore: wire.Micros(req.NotBefore),
 	}
 	for i, f := range req.Columns() {
-		start.Fields = append(start.Fields, &wire.WantedField{Field: wire.NewField(f), Format: req.Fields[i].Format, Optional: req.Fields[i].Optional})
+		wanted := req.Fields[i]
+		start.Fields = append(start.Fields, &wire.WantedField{Field: wire.NewField(f), Format: wanted.Format, Optional: wanted.Optional, Key: wanted.Key})
 	}
 	return &wire.ReadRequest{Step: &wire.ReadRequest_Start{Start: start}}
 }

@@ -49,7 +49,7 @@ func newEvaluator(s *pipeline.Stream, source pipeline.Source, ordering *pipeline
 		e.read = append(e.read, v)
 		e.fields = append(e.fields, sdk.Field{
 			Name: cmp.Or(source.Fields[v.From], v.From), Type: v.Type, Format: v.Format,
-			Optional: s.Partial && !required[v.Index],
+			Optional: s.Partial && !required[v.Index], Key: e.key[v.Index],
 		})
 	}
 	return e, nil

@@ -967,6 +967,7 @@ type WantedField struct {
 	Field         *Field                 `protobuf:"bytes,1,opt,name=field,proto3" json:"field,omitempty"`        // a dotted name reaches into nested records
 	Format        string                 `protobuf:"bytes,2,opt,name=format,proto3" json:"format,omitempty"`      // how text or a number holds a time; the engine applies it to columns that come as such
 	Optional      bool                   `protobuf:"varint,3,opt,name=optional,proto3" json:"optional,omitempty"` // an input that has no such column gives nulls instead of an error
+	Key           bool                   `protobuf:"varint,4,opt,name=key,proto3" json:"key,omitempty"`           // it is, or goes into, the key of the member or keyed fact: all that a delete needs to give
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1018,6 +1019,13 @@ func (x *WantedField) GetFormat() string {
 func (x *WantedField) GetOptional() bool {
 	if x != nil {
 		return x.Optional
+	}
+	return false
+}
+
+func (x *WantedField) GetKey() bool {
+	if x != nil {
+		return x.Key
 	}
 	return false
 }
@@ -2817,11 +2825,12 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\arecords\x18\x06 \x01(\bR\arecords\x12\"\n" +
 	"\n" +
 	"not_before\x18\a \x01(\x03H\x00R\tnotBefore\x88\x01\x01B\r\n" +
-	"\v_not_before\"r\n" +
+	"\v_not_before\"\x84\x01\n" +
 	"\vWantedField\x12/\n" +
 	"\x05field\x18\x01 \x01(\v2\x19.starload.plugin.v1.FieldR\x05field\x12\x16\n" +
 	"\x06format\x18\x02 \x01(\tR\x06format\x12\x1a\n" +
-	"\boptional\x18\x03 \x01(\bR\boptional\"\xff\x02\n" +
+	"\boptional\x18\x03 \x01(\bR\boptional\x12\x10\n" +
+	"\x03key\x18\x04 \x01(\bR\x03key\"\xff\x02\n" +
 	"\fReadResponse\x12\x14\n" +
 	"\x05arrow\x18\x01 \x03(\fR\x05arrow\x120\n" +
 	"\x05begin\x18\x02 \x01(\v2\x18.starload.plugin.v1.LoadH\x00R\x05begin\x121\n" +

@@ -157,14 +157,16 @@ class Start(_message.Message):
     def __init__(self, fields: _Optional[_Iterable[_Union[WantedField, _Mapping]]] = ..., positions: _Optional[_Union[Positions, _Mapping]] = ..., mode: _Optional[str] = ..., timezone: _Optional[str] = ..., once: _Optional[bool] = ..., records: _Optional[bool] = ..., not_before: _Optional[int] = ...) -> None: ...
 
 class WantedField(_message.Message):
-    __slots__ = ("field", "format", "optional")
+    __slots__ = ("field", "format", "optional", "key")
     FIELD_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     OPTIONAL_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
     field: Field
     format: str
     optional: bool
-    def __init__(self, field: _Optional[_Union[Field, _Mapping]] = ..., format: _Optional[str] = ..., optional: _Optional[bool] = ...) -> None: ...
+    key: bool
+    def __init__(self, field: _Optional[_Union[Field, _Mapping]] = ..., format: _Optional[str] = ..., optional: _Optional[bool] = ..., key: _Optional[bool] = ...) -> None: ...
 
 class ReadResponse(_message.Message):
     __slots__ = ("arrow", "begin", "batch", "checkpoint", "caught_up", "ask_positions", "end")
