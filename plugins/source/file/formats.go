@@ -46,6 +46,7 @@ func (s Settings) kinds() []kind {
 		{"parquet", []string{".parquet"}, random, format.Func(parquet.Decode)},
 		{"avro", []string{".avro"}, stream, format.Func(avro.Decode)},
 		{"xlsx", []string{".xlsx", ".xlsm"}, random, xlsx.Format{Sheet: s.Sheet}},
+		{"debezium", nil, lines, s.Connector},
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/starload/starload/plugins/format/debezium"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/settings"
 )
@@ -21,7 +22,7 @@ import (
 // Settings are those of a file source.
 type Settings struct {
 	Path       []string      `setting:"path,required" help:"a file or a glob such as data/**/*.csv, or a list of them"`
-	Format     string        `oneof:"csv tsv jsonl json parquet avro xlsx" help:"how to read the files; by default, as their extension says"`
+	Format     string        `oneof:"csv tsv jsonl json parquet avro xlsx debezium" help:"how to read the files; by default, as their extension says"`
 	NullValues []string      `help:"texts that stand for null, beside the empty one"`
 	Encoding   string        `help:"of text files that have no byte-order mark, such as windows-1252; by default UTF-8"`
 	Delimiter  string        `help:"the character between fields, or tab; by default, whichever of , ; tab and | the header uses"`
@@ -33,6 +34,8 @@ type Settings struct {
 	PollEvery  time.Duration `default:"1s" help:"how often to look at followed files"`
 	OnRewrite  string        `oneof:"append" help:"for a fact without a key: append loads all of a rewritten file again, which is otherwise refused"`
 	OnRepeat   string        `oneof:"load skip" help:"for a fact without a key: what to do with a file that was loaded under another path, which is otherwise refused"`
+
+	debezium.Connector
 }
 
 // Plugin describes the file source.
