@@ -62,7 +62,7 @@ func (c *commit) admit(ctx context.Context, parts []arrow.Array) (err error) {
 		c.counts.Placeholders += int64(count)
 	} else {
 		c.counts.New, reasons = c.counts.New+int64(count), repeat("new")
-		if err := c.derive(ctx, rows, values); err != nil {
+		if err := c.derive(values); err != nil {
 			return err
 		}
 	}
@@ -74,9 +74,9 @@ func (c *commit) admit(ctx context.Context, parts []arrow.Array) (err error) {
 }
 
 // derive computes, from their natural keys, the other values of members that came from the facts.
-func (c *commit) derive(ctx context.Context, rows []schema.Row, values []arrow.Array) error {
-	parts, computed := c.KeyOf(values), make([]arrow.Array, len(c.Values))
-	for i, v := range c.Key {
+func (m *Manager) derive(values []arrow.Array) error {
+	parts, computed := m.KeyOf(values), make([]arrow.Array, len(m.Values))
+	for i, v := range m.Key {
 		computed[v.Index] = parts[i]
 	}
 	inputs := func(of []*pipeline.Value) (arrays []arrow.Array) {
@@ -85,52 +85,25 @@ func (c *commit) derive(ctx context.Context, rows []schema.Row, values []arrow.A
 		}
 		return arrays
 	}
-	for _, v := range c.Values {
+	for _, v := range m.Values {
 		if computed[v.Index] != nil {
 			continue
 		}
-		result, faults := v.Expr.Eval(inputs(v.Inputs), len(rows))
+		result, faults := v.Expr.Eval(inputs(v.Inputs), parts[0].Len())
 		if computed[v.Index] = result; len(faults) > 0 && !v.Lenient {
 			return fmt.Errorf("%s: %s of the member %s: %s; mend the expression, or set `lenient: true`",
-				c.Name, v.Name, naturalkey.Describe(parts, faults[0].Row), faults[0].Reason)
+				m.Name, v.Name, naturalkey.Describe(parts, faults[0].Row), faults[0].Reason)
 		}
 	}
-	for _, a := range c.Attributes {
-		if a.Outrigger != nil {
-			continue
-		}
+	for _, a := range m.Attributes {
 		switch values[a.At] = computed[a.Value.Index]; a.SCD {
 		case 3:
-			values[a.At+1] = column.Nulls(a.Type, len(rows))
+			values[a.At+1] = column.Nulls(a.Type, parts[0].Len())
 		case 6:
 			values[a.At+1] = values[a.At]
 		}
 	}
-	for i, link := range c.Outriggers {
-		keys, err := c.lookUp(ctx, i, inputs(link.By), rows)
-		if err != nil {
-			return err
-		}
-		values[len(c.Shown)+i] = column.Ints(link.Dimension.KeyType, keys...)
-	}
 	return nil
-}
-
-// lookUp resolves an outrigger for rows, each at its valid_from.
-func (c *commit) lookUp(ctx context.Context, outrigger int, by []arrow.Array, rows []schema.Row) ([]int64, error) {
-	starts := column.NewBuilder(column.Timestamp.Type(), len(rows))
-	for _, r := range rows {
-		starts.AppendInt(r.From)
-	}
-	link, times := c.Outriggers[outrigger], starts.Finish()
-	result, err := link.Resolve(ctx, by, times)
-	if err != nil {
-		return nil, err
-	}
-	link.Cover(&c.gates[outrigger], result)
-	link.Narrow(result, nil)
-	_, err = link.Settle(ctx, result)
-	return result.Keys, err
 }
 
 // mapVersions tells the key map of rows that the commit has written.

@@ -147,25 +147,6 @@ func (m *Manager) timeOf(load *stream.Load) (time int64, undated bool) {
 	return load.ReadAt.UnixMicro(), true
 }
 
-// refuseOrphans rejects the changes whose outrigger is unknown and says `missing: reject`.
-func (m *Manager) refuseOrphans(ctx context.Context, rows *stream.Rows, list []change) error {
-	for _, link := range m.Outriggers {
-		if !link.Refuses() {
-			continue
-		}
-		result, err := link.Resolve(ctx, rows.Values(link.By), nil)
-		if err != nil {
-			return err
-		}
-		link.Refuse(result, func(row int, reason string) {
-			if !list[row].deleted {
-				rows.Reject(row, reason)
-			}
-		})
-	}
-	return nil
-}
-
 func (l loader) Begin(ctx context.Context, loads []*stream.Load) (stream.Writer[*batch], error) {
 	c, err := l.manager.begin(ctx)
 	if err != nil {
@@ -198,7 +179,11 @@ func (w *writer) Write(ctx context.Context, batches []*batch) (_ []stream.BadRow
 			}
 		}
 	}
-	return nil, w.apply(ctx, w.join(parts...), add, w.snapshot)
+	incoming := w.join(parts...)
+	if err := w.inferParents(ctx, incoming); err != nil {
+		return nil, err
+	}
+	return nil, w.apply(ctx, incoming, add, w.snapshot)
 }
 
 func (w *writer) Commit(ctx context.Context) (stream.Counts, error) {

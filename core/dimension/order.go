@@ -61,7 +61,7 @@ func (g *group) postdate(own []int32) {
 	for _, i := range own { // the fresh come last
 		if ch := &g.pool.list[i]; ch.origin != fresh {
 			last = max(last, ch.time)
-		} else if ch.time <= last && !ch.deleted {
+		} else if ch.time <= last && (!ch.deleted || ch.time < g.snapshot.time) {
 			ch.time = g.snapshot.time
 		}
 	}

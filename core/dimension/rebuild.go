@@ -74,7 +74,7 @@ func (c *commit) restate(ctx context.Context, where sdk.Filter) error {
 	}
 	rows, values, reasons := c.Split(was)
 	values = slices.Clone(values)
-	if err := c.derive(ctx, rows, values); err != nil {
+	if err := c.derive(values); err != nil {
 		return err
 	}
 	return c.update(ctx, c.Record(rows, values, reasons), was)

@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/starload/starload/core/ledger"
-	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/schema"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
@@ -225,36 +224,4 @@ func (g *group) explain(p *plan, t *timeline, versions sdk.Versions) arrow.Array
 		}
 	}
 	return reasons.Finish()
-}
-
-// outrigger returns the rows' keys for one outrigger. A row that is older than the outrigger keeps the key that it has.
-func (g *group) outrigger(ctx context.Context, index int, p *plan, t *timeline, values []arrow.Array) (arrow.Array, error) {
-	link := g.Outriggers[index]
-	by, attributes := make([]arrow.Array, len(link.By)), make([]int, len(link.By))
-	for part, v := range link.By {
-		attributes[part] = slices.IndexFunc(g.Attributes, func(a schema.Attribute) bool {
-			return a.Value == v && (v.Stored || a.Outrigger == link.Lookup)
-		})
-		by[part] = values[g.Attributes[attributes[part]].At]
-	}
-	keys, had := make([]int64, len(p.rows)), column.View(g.stored.values[len(g.Shown)+index])
-	var wanted []int32
-	for i, row := range p.rows {
-		switch {
-		case !row.Inferred && !slices.ContainsFunc(attributes, func(a int) bool { return t.predates(p, i, a) }):
-			wanted = append(wanted, int32(i))
-		case p.stored[i] >= 0:
-			keys[i] = had.Int(int(p.stored[i]))
-		default:
-			keys[i] = pipeline.UnknownKey
-		}
-	}
-	found, err := g.lookUp(ctx, index, column.TakeAll(by, wanted), column.Pick(p.rows, wanted))
-	if err != nil {
-		return nil, err
-	}
-	for i, row := range wanted {
-		keys[row] = found[i]
-	}
-	return column.Ints(link.Dimension.KeyType, keys...), nil
 }

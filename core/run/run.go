@@ -120,7 +120,7 @@ func (r *Run) Execute(ctx, drain context.Context) (err error) {
 		return err
 	})
 	if err != nil {
-		return err
+		return interrupted(drain, err)
 	}
 	defer func() { err = cmp.Or(err, sdk.Close(warehouse)) }()
 	err = r.retry(drain, func() error {
@@ -130,12 +130,20 @@ func (r *Run) Execute(ctx, drain context.Context) (err error) {
 		}, ledger.SchemaLock)
 	})
 	if err != nil {
-		return err
+		return interrupted(drain, err)
 	}
 	for _, manager := range r.assemble(warehouse, star) {
 		defer func() { err = cmp.Or(err, manager.Close()) }()
 	}
 	return r.loadAll(ctx, drain, warehouse, r.rekeyer(warehouse, star))
+}
+
+// interrupted explains a failure of work that was under way when the run was drained.
+func interrupted(drain context.Context, err error) error {
+	if drain.Err() != nil {
+		return stream.ErrInterrupted
+	}
+	return err
 }
 
 func (r *Run) retry(ctx context.Context, work func() error) error {

@@ -9,7 +9,9 @@ import (
 // Consecutive rows are a slice of a, and cost no copy.
 func Take(a arrow.Array, rows []int32) arrow.Array {
 	if consecutive(rows) {
-		return array.NewSlice(a, int64(rows[0]), int64(rows[0])+int64(len(rows)))
+		slice := array.NewSlice(a, int64(rows[0]), int64(rows[0])+int64(len(rows)))
+		slice.NullN() // which it caches, so that later readers on other goroutines write nothing
+		return slice
 	}
 	v := View(a)
 	b := NewBuilder(v.Type, len(rows))

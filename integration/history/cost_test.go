@@ -1,0 +1,136 @@
+package history
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/starload/starload/integration/harness"
+	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/sdk/column"
+)
+
+// tap counts what a run asks of the warehouse.
+type tap struct {
+	mu    sync.Mutex
+	calls map[string]int // as "update fact_sale"
+	rows  map[string]int // read, by table
+}
+
+func (t *tap) note(verb, table string, rows int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.calls[verb+" "+table]++
+	t.rows[table] += int(rows)
+}
+
+type tappedTx struct {
+	sdk.Tx
+	*tap
+}
+
+func (tx tappedTx) Scan(ctx context.Context, table string, fields []column.Field, where sdk.Filter, yield func(arrow.RecordBatch) error) error {
+	tx.note("scan", table, 0)
+	return tx.Tx.Scan(ctx, table, fields, where, func(batch arrow.RecordBatch) error {
+		tx.note("yield", table, batch.NumRows())
+		return yield(batch)
+	})
+}
+
+func (tx tappedTx) Append(ctx context.Context, table string, rows arrow.RecordBatch) error {
+	tx.note("append", table, 0)
+	return tx.Tx.Append(ctx, table, rows)
+}
+
+func (tx tappedTx) Update(ctx context.Context, table string, where sdk.Filter, set []sdk.Assignment) (int64, error) {
+	tx.note("update", table, 0)
+	return tx.Tx.Update(ctx, table, where, set)
+}
+
+func (p project) tappedRun(args ...string) *tap {
+	p.t.Helper()
+	counted := &tap{calls: map[string]int{}, rows: map[string]int{}}
+	if status, _, log := p.starload(wrapping(func(tx sdk.Tx) sdk.Tx { return tappedTx{tx, counted} }), "run", args...); status != 0 {
+		p.t.Fatalf("status %d:\n%s", status, log)
+	}
+	return counted
+}
+
+func onEveryMember(day int, text string) (changes []change) {
+	for _, member := range members {
+		changes = append(changes, change{member: member, day: day, values: [3]string{text, text, text}})
+	}
+	return changes
+}
+
+func TestLateChangesShareOneScanAndLaterOnesNeedNone(t *testing.T) {
+	harness.Each(t, func(t *testing.T, in *harness.Project) {
+		p, d, sales := project{in, t}, design{types: [3]int{2, 2, 1}}, everySale()
+		p.Pipeline(d.pipeline("timestamp", "changed_at: changed"))
+		p.Write("sales/1.csv", salesFile(sales))
+		var all []change
+		for _, step := range []struct {
+			days   []int
+			passes int
+		}{{[]int{1}, 0}, {[]int{lastDay + 2}, 0}, {[]int{7, 3, 5}, 1}, {[]int{lastDay + 3}, 0}} {
+			for _, day := range step.days {
+				changes := onEveryMember(day, date(day))
+				p.Write("items/"+date(day)+".csv", changesFile(changes))
+				all = append(all, changes...)
+			}
+			calls := p.tappedRun().calls
+			if passes := calls["update fact_sale"] + calls["scan fact_sale"]; passes != step.passes {
+				t.Fatalf("changes on the days %v took %d passes over the facts, want %d", step.days, passes, step.passes)
+			}
+		}
+		p.expectStar(d, all, sales)
+	})
+}
+
+func TestAnUnchangedSnapshotWritesNoMember(t *testing.T) {
+	harness.Each(t, func(t *testing.T, in *harness.Project) {
+		p, d := project{in, t}, design{types: [3]int{2, 1, 3}}
+		p.Pipeline(d.pipeline("timestamp", "mode: snapshot"))
+		p.Write("sales/1.csv", salesFile(nil))
+		rows := onEveryMember(1, "x")
+		p.Write("items/all.csv", changesFile(rows))
+		p.run()
+		slices.Reverse(rows)
+		p.Write("items/all.csv", changesFile(rows))
+		calls := p.tappedRun().calls
+		for call := range calls {
+			if strings.Contains(call, "_starload_changes") || strings.HasSuffix(call, "dim_item") && !strings.HasPrefix(call, "scan") && !strings.HasPrefix(call, "yield") {
+				t.Errorf("the run did a %s", call)
+			}
+		}
+		if calls["scan dim_item"] != 1 {
+			t.Errorf("the run scanned the dimension %d times, want once", calls["scan dim_item"])
+		}
+	})
+}
+
+func TestANewChangeDoesNotRereadALongHistory(t *testing.T) {
+	harness.Each(t, func(t *testing.T, in *harness.Project) {
+		p, d := project{in, t}, design{types: [3]int{2, 1, 6}, sequence: true}
+		p.Pipeline(d.pipeline("timestamp", "changed_at: changed"))
+		p.Write("sales/1.csv", salesFile(nil))
+		const versions = 1000
+		var changes []change
+		for day := range versions + 1 {
+			changes = append(changes, change{member: "P", day: day, values: [3]string{date(day), date(day), date(day)}})
+		}
+		p.Write("items/1.csv", changesFile(changes[:versions]))
+		p.run()
+		p.Write("items/2.csv", changesFile(changes[versions:]))
+		rows := p.tappedRun().rows
+		// Each version is read once, for the key map, and the last one again.
+		if rows["dim_item"] != versions+1 || rows["_starload_changes_1"] != 0 {
+			t.Errorf("rows read: %v", rows)
+		}
+		p.expectStar(d, changes, nil)
+	})
+}
