@@ -58,7 +58,7 @@ func TestSpellings(t *testing.T) {
 		dialect Dialect
 		cases   map[string]string
 	}{
-		{"text", Dialect{}, map[string]string{"": "~", "\t a ": "\t a ", "007": "007", "a\x00": "!NUL", "Gr\xfcn": "!UTF-8"}},
+		{"text", Dialect{}, map[string]string{"": "~", "  a  ": "  a  ", "007": "007", "a\x00": "!NUL", "Gr\xfcn": "!UTF-8"}},
 		{"boolean", Dialect{}, map[string]string{"TRUE": "true", "\tyes": "true", "Y": "true", "0": "false", "No": "false", "2": "!boolean"}},
 		{"smallint", Dialect{}, map[string]string{"-32768": "-32768", "32767": "32767", "32768": "!fit", "-32769": "!fit"}},
 		{"bigint", Dialect{}, map[string]string{

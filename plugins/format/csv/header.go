@@ -28,7 +28,7 @@ func (f Format) readHeader(r io.Reader, req format.Request) (h header, data []by
 		}
 		searched := data
 		if ended {
-			searched = append(data, '\n')
+			searched = append(searched, '\n')
 		}
 		h = f.bestHeader(searched, req)
 		// The byte after the header tells CR from CRLF.
