@@ -26,14 +26,17 @@ tasks:
     cmds:
       - go test -count=1 ./... {{.CLI_ARGS}}
 
+  test:long:
+    desc: Hold the engine to its model over many more random histories, from a new seed
+    deps: [services:up]
+    cmds:
+      - go test -count=1 -timeout=0 ./integration/history -rapid.checks=1000 -rapid.seed=0 {{.CLI_ARGS}}
+
   test:race:
     desc: Run the engine's, the SDK's and the plugins' tests under the race detector
-    vars:
-      # DuckDB is slow to link, and the detector cannot see into it.
-      PACKAGES:
-        sh: go list ./core/... ./sdk/... ./plugins/... | grep -v /duckdb
+    deps: [services:up]
     cmds:
-      - go test -race {{.PACKAGES | catLines}} {{.CLI_ARGS}}
+      - go test -race ./core/... ./sdk/... ./plugins/... ./integration/warehouse {{.CLI_ARGS}}
 
   lint:
     desc: Lint all code, check which folders import which, and test the Python SDK
