@@ -38,6 +38,15 @@ tasks:
     cmds:
       - go test -race ./core/... ./sdk/... ./plugins/... ./integration/warehouse {{.CLI_ARGS}}
 
+  bench:
+    desc: Time Starload beside its peers; flags and workloads follow --, and `-- -help` lists them
+    silent: true
+    cmds:
+      - |
+        servers=$(go run ./integration/services/ctl up)
+        eval "$servers"
+        go run ./integration/bench {{.CLI_ARGS}}
+
   lint:
     desc: Lint all code, check which folders import which, and test the Python SDK
     deps: [golangci-lint]

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+)
+
+const starPipeline, starAnswer = "star/pipeline.yaml", "star/answer.sql"
+
+// dimensionsLoaded is the state that every load of sales starts from. The fact table is there, and empty.
+func (r retail) dimensionsLoaded() *step {
+	var only []string
+	for _, d := range r.dimensions {
+		only = append(only, "--only", d.name)
+	}
+	return &step{name: "star-dimensions", files: r.dimensionFiles(), program: starload(starPipeline, only...)}
+}
+
+func (r retail) load(name string, p program) *step {
+	return &step{name: "star-" + name, from: r.dimensionsLoaded(), files: []file{r.salesFile("sales.csv", r.sales)}, program: p}
+}
+
+// salesLoaded is Starload's own load of the sales.
+func (r retail) salesLoaded() *step {
+	loaded := r.load("starload", starload(starPipeline))
+	loaded.reused = true
+	return loaded
+}
+
+// bareCopy copies in the rows that another step loaded, already keyed and encoded, beside the placeholders they need.
+func bareCopy(name string, loaded *step) *step {
+	exported := &step{name: name + "-exported", from: loaded, program: handWritten("star/export")}
+	return &step{name: name + "-copy", from: exported, program: handWritten("star/copy")}
+}
+
+func runStar(ctx context.Context, a *arena) error {
+	r := newRetail(a.bench)
+	c := contest{title: fmt.Sprintf("star: %s facts", count(r.sales))}
+	enter := func(label string, st *step) {
+		c.contenders = append(c.contenders, contender{st, label, starAnswer, r.sales})
+	}
+	enter("starload", r.salesLoaded())
+	enter("sql", r.load("sql", handWritten("star/load")))
+	if a.warehouse.name() == "postgres" {
+		enter("copy", bareCopy("star", r.salesLoaded()))
+	}
+	enter("starload-child-ends", r.load("child-ends", starload(starPipeline,
+		"--set", "facts.sale.source.isolation=process", "--set", "warehouse.isolation=process")))
+	enter("starload-child-all", r.load("child-all", starload(starPipeline, "--set", "isolation=process")))
+	return a.hold(ctx, c)
+}
+
+// runMemory loads the sales, and then ten times as many, each from one compressed file that is deleted afterwards.
+func runMemory(ctx context.Context, a *arena) (err error) {
+	r := newRetail(a.bench)
+	c := contest{title: fmt.Sprintf("memory: %s facts, and ten times as many", count(r.sales)), once: true}
+	for _, times := range []int{1, 10} {
+		label, sales := fmt.Sprintf("starload-%dx", times), r.salesFile("sales.csv.zst", times*r.sales)
+		st := &step{name: "memory-" + label, from: r.dimensionsLoaded(), files: []file{sales}, program: starload(starPipeline)}
+		c.contenders = append(c.contenders, contender{st, label, starAnswer, sales.rows})
+		if !a.prepareOnly {
+			defer func() { err = errors.Join(err, os.RemoveAll(sales.path(a.cache()))) }()
+		}
+	}
+	return a.hold(ctx, c)
+}
