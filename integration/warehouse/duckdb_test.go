@@ -1,8 +1,11 @@
 package warehouse_test
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/starload/starload/sdk"
@@ -91,4 +94,30 @@ func TestDuckDBShowsAnyResult(t *testing.T) {
 	wantResult(t, w, "PIVOT (VALUES ('a', 1), ('b', 2)) v(k, n) ON k USING max(n)", "1 2")
 	wantResult(t, w, "CREATE TABLE made (n TINYINT); INSERT INTO made VALUES (3) RETURNING n", 3)
 	wantResult(t, w, "SHOW TABLES", "made")
+}
+
+func TestDuckDBSpillsWhatExceedsItsMemory(t *testing.T) {
+	w := duckdbPlace(t).with("memory_limit", "32MB").open(t)
+	check(t, ensure(t, w, tableOf("small", number)))
+	keys := numbers(250_000)
+	check(t, commit(t, w, func(tx sdk.Tx) (err error) {
+		for i := 0; i < 25 && err == nil; i++ { // each filter stays in DuckDB's hands until the commit
+			err = tx.Scan(t.Context(), "small", []column.Field{number}, sdk.Matching(keys), discard)
+		}
+		return errors.Join(err, tx.Append(t.Context(), "small", keys))
+	}))
+	wantResult(t, w, "SELECT count(*) FROM small", keys.NumRows())
+}
+
+func TestDuckDBTakesAWideTable(t *testing.T) {
+	const columns, rows = 1200, 40_000
+	fields, arrays := make([]column.Field, columns), slices.Repeat(numbers(rows).Columns(), columns)
+	for i := range fields {
+		fields[i] = field(fmt.Sprint("c", i), column.BigInt)
+	}
+	w := duckdbPlace(t).open(t)
+	check(t, ensure(t, w, tableOf("wide", fields...)))
+	check(t, commit(t, w, func(tx sdk.Tx) error { return tx.Append(t.Context(), "wide", column.Record(fields, arrays...)) }))
+	check(t, begin(t, w).Scan(t.Context(), "wide", fields, sdk.Filter{}, discard))
+	wantResult(t, w, "SELECT count(c1199) FROM wide", rows)
 }

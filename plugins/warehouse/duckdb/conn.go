@@ -100,7 +100,7 @@ func execute(statement duck.PreparedStatement, read func(*duck.Result) error) er
 	defer duck.DestroyResult(&result)
 	run := duck.ExecutePrepared
 	if duck.PreparedStatementType(statement) == duck.StatementTypeSelect {
-		run = duck.ExecutePreparedStreaming //nolint:staticcheck // the C API has no other way to stream
+		run = duck.ExecutePreparedStreaming
 	}
 	if run(statement, &result) != duck.StateSuccess {
 		return failure(duck.ResultErrorType(&result), duck.ResultError(&result))

@@ -22,13 +22,8 @@ func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.Reco
 		return err
 	}
 	defer w.release(c, false) // the statements may have changed its settings
-	// A user's query gets DuckDB's own defaults, which suit a query better than a load.
-	lift, restore := "RESET threads", "SET threads = "+loadingThreads
-	if !w.limited {
-		lift, restore = lift+"; RESET memory_limit", restore+"; SET memory_limit = '"+loadingMemory+"'"
-	}
-	defer c.command(context.Background(), restore) //nolint:errcheck // no result depends on it
-	if err := c.command(ctx, lift); err != nil {
+	defer w.limits.restore(c)
+	if err := w.limits.lift(ctx, c); err != nil {
 		return err
 	}
 	return c.interruptible(ctx, func() error {

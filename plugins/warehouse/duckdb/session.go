@@ -62,6 +62,9 @@ func (s *session) Exec(ctx context.Context, statement sqlwarehouse.Statement) (c
 
 func (s *session) Select(ctx context.Context, statement sqlwarehouse.Statement, fields []column.Field, yield func(arrow.RecordBatch) error) error {
 	return s.do(ctx, func() error {
+		if err := s.warehouse.limits.fit(ctx, s.conn, len(fields)); err != nil {
+			return err
+		}
 		return s.conn.run(ctx, statement, func(result *duck.Result) error { return readRows(result, fields, yield) })
 	})
 }
@@ -69,6 +72,9 @@ func (s *session) Select(ctx context.Context, statement sqlwarehouse.Statement, 
 func (s *session) Load(ctx context.Context, table string, fields []column.Field, rows arrow.RecordBatch) error {
 	if a := s.appender; a == nil || a.table != table || !slices.Equal(a.fields, fields) {
 		_ = s.do(ctx, func() error { // the session keeps the error
+			if err := s.warehouse.limits.fit(ctx, s.conn, len(fields)); err != nil {
+				return err
+			}
 			s.appender = startAppender(s.conn, table, fields)
 			return nil
 		})

@@ -19,23 +19,15 @@ import (
 	"github.com/starload/starload/sdk"
 )
 
-const (
-	// DuckDB keeps the blocks that it has written until it reaches its limit, so a high one only makes a load grow.
-	loadingMemory = "256MB"
-	// Each statement runs on its caller's thread, and transactions still run side by side. With worker threads the
-	// caller spins while one of them compresses, which adds two thirds to the CPU time of a load.
-	loadingThreads = "1"
-)
-
 var errClosed = errors.New("the warehouse is closed")
 
 // openFiles holds the paths that this process has open. DuckDB's file lock only keeps other processes out.
 var openFiles sync.Map
 
 type warehouse struct {
-	path    string
-	limited bool // the user has set memory_limit
-	locks   lockTable
+	path   string
+	limits limits
+	locks  lockTable
 
 	mu     sync.Mutex
 	db     duck.Database
@@ -52,7 +44,7 @@ func open(_ context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
 	if _, taken := openFiles.LoadOrStore(path, true); taken {
 		return nil, fmt.Errorf("%s is open already in this process", path)
 	}
-	w := &warehouse{path: path, limited: s.MemoryLimit != ""}
+	w := &warehouse{path: path, limits: limits{fixed: s.MemoryLimit != "", megabytes: loadingMegabytes}}
 	if err := w.start(s); err != nil {
 		openFiles.Delete(path)
 		return nil, err
@@ -82,9 +74,10 @@ func (w *warehouse) start(s Settings) error {
 	defer duck.DestroyConfig(&config)
 	options := [][2]string{
 		{"autoinstall_known_extensions", "false"},
-		{"memory_limit", cmp.Or(s.MemoryLimit, loadingMemory)},
+		{"memory_limit", cmp.Or(s.MemoryLimit, fmt.Sprint(loadingMegabytes, "MB"))},
+		{"temp_directory", w.path + ".tmp"},
 		{"write_buffer_row_group_count", "1"},
-		{"threads", loadingThreads},
+		{"threads", fmt.Sprint(loadingThreads)},
 	}
 	for _, option := range options {
 		if duck.SetConfig(config, option[0], option[1]) != duck.StateSuccess {
