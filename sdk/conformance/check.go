@@ -1,3 +1,5 @@
+// Package conformance checks that a plugin keeps its contract. `starload plugins test` runs the same checks on any
+// executable.
 package conformance
 
 import "context"
