@@ -5,5 +5,5 @@ import "embed"
 
 // Files are the shared SQL layer, and the DuckDB warehouse on it.
 //
-//go:embed sqlwarehouse/*.go duckdb/*.go
+//go:embed sqlwarehouse/*.go duckclient/*.go duckdb/*.go
 var Files embed.FS

@@ -12,6 +12,7 @@ import (
 	duck "github.com/duckdb/duckdb-go-bindings"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/starload/starload/plugins/warehouse/duckclient"
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk/column"
 )
@@ -38,7 +39,7 @@ type appender struct {
 	err     error // set before done is closed
 }
 
-func startAppender(c *conn, table string, fields []column.Field) *appender {
+func startAppender(c *duckclient.Conn, table string, fields []column.Field) *appender {
 	a := &appender{
 		table: table, fields: fields, done: make(chan struct{}),
 		batches: make(chan arrow.RecordBatch, backlogBatches), room: semaphore.NewWeighted(backlogBytes),
@@ -47,7 +48,7 @@ func startAppender(c *conn, table string, fields []column.Field) *appender {
 	go func() {
 		defer close(a.done)
 		defer a.stop()
-		if err := c.interruptible(a.life, func() error { return a.write(c) }); err != nil {
+		if err := c.Interruptible(a.life, func() error { return a.write(c) }); err != nil {
 			a.err = fmt.Errorf("appending to %s: %w", table, err)
 		}
 	}()
@@ -87,11 +88,11 @@ func (a *appender) abandon() {
 	<-a.done
 }
 
-func (a *appender) write(c *conn) error {
-	types := logicalTypes(a.fields)
-	defer destroyTypes(types)
+func (a *appender) write(c *duckclient.Conn) error {
+	types := duckclient.LogicalTypes(a.fields)
+	defer duckclient.DestroyTypes(types)
 	target := a.table + " (" + sqlwarehouse.QuoteAll(sqlwarehouse.Names(a.fields)) + ")"
-	return c.insert(target, types, func(in *inserter) error {
+	return insert(c, target, types, func(in *inserter) error {
 		chunk := duck.CreateDataChunk(types)
 		defer duck.DestroyDataChunk(&chunk)
 		for {
@@ -122,12 +123,12 @@ func addRows(rows arrow.RecordBatch, chunk duck.DataChunk, in *inserter) error {
 			texts++
 		}
 	}
-	rowSize := column.Size(rows.Columns()...)/int(rows.NumRows()) + stringWidth*texts
-	for from, total := 0, int(rows.NumRows()); from < total; from += chunkRows {
-		to := min(from+chunkRows, total)
+	rowSize := column.Size(rows.Columns()...)/int(rows.NumRows()) + duckclient.StringWidth*texts
+	for from, total := 0, int(rows.NumRows()); from < total; from += duckclient.ChunkRows {
+		to := min(from+duckclient.ChunkRows, total)
 		duck.DataChunkReset(chunk)
 		for i, v := range vectors {
-			fill(duck.DataChunkGetVector(chunk, duck.IdxT(i)), v, from, to)
+			duckclient.Fill(duck.DataChunkGetVector(chunk, duck.IdxT(i)), v, from, to)
 		}
 		duck.DataChunkSetSize(chunk, duck.IdxT(to-from))
 		if err := in.add(chunk, rowSize*(to-from)); err != nil {
@@ -144,11 +145,11 @@ type inserter struct {
 }
 
 // insert inserts into a target the chunks that produce adds.
-func (c *conn) insert(target string, types []duck.LogicalType, produce func(*inserter) error) error {
+func insert(c *duckclient.Conn, target string, types []duck.LogicalType, produce func(*inserter) error) error {
 	const source = "_starload_appended"
 	in := &inserter{}
 	defer duck.AppenderDestroy(&in.handle)
-	if err := in.check(duck.AppenderCreateQuery(c.handle, "INSERT INTO "+target+" FROM "+source, types, source, nil, &in.handle)); err != nil {
+	if err := in.check(duck.AppenderCreateQuery(c.Handle, "INSERT INTO "+target+" FROM "+source, types, source, nil, &in.handle)); err != nil {
 		return err
 	}
 	defer duck.AppenderClear(in.handle) // or destroying it would write the rows that a failure left
@@ -180,5 +181,5 @@ func (in *inserter) check(state duck.State) error {
 	}
 	data := duck.AppenderErrorData(in.handle)
 	defer duck.DestroyErrorData(&data)
-	return failure(duck.ErrorDataErrorType(data), duck.ErrorDataMessage(data))
+	return duckclient.Failure(duck.ErrorDataErrorType(data), duck.ErrorDataMessage(data))
 }

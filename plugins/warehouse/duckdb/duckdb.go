@@ -1,7 +1,4 @@
 // Package duckdb is the embedded warehouse: one DuckDB file, which one process has at a time.
-//
-// It calls DuckDB's C API through the bindings under duckdb-go, which take whole vectors and stream results. The
-// database/sql driver does neither.
 package duckdb
 
 import "github.com/starload/starload/sdk"

@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"sync"
+
+	"github.com/starload/starload/plugins/warehouse/duckclient"
 )
 
 const (
@@ -25,12 +27,12 @@ type limits struct {
 }
 
 // fit raises the memory limit for a wide table: a statement holds blocks of every column at once, which cannot spill.
-func (l *limits) fit(ctx context.Context, c *conn, columns int) error {
+func (l *limits) fit(ctx context.Context, c *duckclient.Conn, columns int) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if need := loadingMegabytes/2 + columns; !l.fixed && need > l.megabytes {
 		l.megabytes = need
-		return c.command(ctx, l.setMemory())
+		return c.Command(ctx, l.setMemory())
 	}
 	return nil
 }
@@ -38,19 +40,19 @@ func (l *limits) fit(ctx context.Context, c *conn, columns int) error {
 func (l *limits) setMemory() string { return fmt.Sprintf("SET memory_limit = '%dMB'", l.megabytes) }
 
 // lift goes back to DuckDB's own defaults, which suit a user's query better than a load.
-func (l *limits) lift(ctx context.Context, c *conn) error {
+func (l *limits) lift(ctx context.Context, c *duckclient.Conn) error {
 	if l.fixed {
-		return c.command(ctx, "RESET threads")
+		return c.Command(ctx, "RESET threads")
 	}
-	return c.command(ctx, "RESET threads; RESET memory_limit")
+	return c.Command(ctx, "RESET threads; RESET memory_limit")
 }
 
-func (l *limits) restore(c *conn) {
+func (l *limits) restore(c *duckclient.Conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	sql := fmt.Sprint("SET threads = ", loadingThreads)
 	if !l.fixed {
 		sql += "; " + l.setMemory()
 	}
-	_ = c.command(context.Background(), sql) // no result depends on it
+	_ = c.Command(context.Background(), sql) // no result depends on it
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	duck "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/starload/starload/plugins/warehouse/duckclient"
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk/column"
 )
@@ -26,20 +27,22 @@ func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.Reco
 	if err := w.limits.lift(ctx, c); err != nil {
 		return err
 	}
-	return c.interruptible(ctx, func() error {
+	return c.Interruptible(ctx, func() error {
 		// Even a single PIVOT is several statements to DuckDB.
 		var statements duck.ExtractedStatements
 		defer duck.DestroyExtracted(&statements)
-		count := duck.ExtractStatements(c.handle, sql, &statements)
+		count := duck.ExtractStatements(c.Handle, sql, &statements)
 		if message := duck.ExtractStatementsError(statements); message != "" {
 			return errors.New(message)
 		}
 		for i := range count {
-			read := func(result *duck.Result) error { return eachChunk(result, func(duck.DataChunk) error { return nil }) }
+			read := func(result *duck.Result) error {
+				return duckclient.EachChunk(result, func(duck.DataChunk) error { return nil })
+			}
 			if i == count-1 {
 				read = func(result *duck.Result) error { return w.show(ctx, result, sqlwarehouse.Canonical(yield)) }
 			}
-			if err := c.runExtracted(statements, i, read); err != nil {
+			if err := runExtracted(c, statements, i, read); err != nil {
 				return err
 			}
 		}
@@ -47,13 +50,13 @@ func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.Reco
 	})
 }
 
-func (c *conn) runExtracted(statements duck.ExtractedStatements, i duck.IdxT, read func(*duck.Result) error) error {
+func runExtracted(c *duckclient.Conn, statements duck.ExtractedStatements, i duck.IdxT, read func(*duck.Result) error) error {
 	var statement duck.PreparedStatement
 	defer duck.DestroyPrepare(&statement)
-	if duck.PrepareExtractedStatement(c.handle, statements, i, &statement) != duck.StateSuccess {
+	if duck.PrepareExtractedStatement(c.Handle, statements, i, &statement) != duck.StateSuccess {
 		return errors.New(duck.PrepareError(statement))
 	}
-	return execute(statement, read)
+	return duckclient.Execute(statement, read)
 }
 
 // show yields a result of any types.
@@ -62,11 +65,11 @@ func (w *warehouse) show(ctx context.Context, result *duck.Result, yield func(ar
 		return nil
 	}
 	types := make([]duck.LogicalType, duck.ColumnCount(result))
-	defer destroyTypes(types)
+	defer duckclient.DestroyTypes(types)
 	fields, foreign := make([]column.Field, len(types)), false
 	for i := range types {
 		types[i] = duck.ColumnLogicalType(result, duck.IdxT(i))
-		t, ok := columnType(types[i])
+		t, ok := duckclient.ColumnType(types[i])
 		fields[i], foreign = column.Field{Name: duck.ColumnName(result, duck.IdxT(i)), Type: t}, foreign || !ok
 	}
 	var err error
@@ -78,26 +81,12 @@ func (w *warehouse) show(ctx context.Context, result *duck.Result, yield func(ar
 	if foreign {
 		err = w.convert(ctx, result, types, fields, noting)
 	} else {
-		err = readRows(result, fields, noting)
+		err = duckclient.ReadRows(result, fields, noting)
 	}
 	if err != nil || yielded {
 		return err
 	}
 	return yield(column.ConcatRows(fields))
-}
-
-// columnType returns the column type that a DuckDB type is, or else Text.
-func columnType(t duck.LogicalType) (column.Type, bool) {
-	kind := slices.Index(typeIDs[:], duck.GetTypeId(t))
-	switch {
-	case kind < 0:
-		return column.Text.Type(), false
-	case column.Kind(kind) == column.Decimal:
-		return column.DecimalType(int32(duck.DecimalWidth(t)), int32(duck.DecimalScale(t))), true
-	case duck.LogicalTypeGetAlias(t) == dialect.Types[column.JSON]:
-		return column.JSON.Type(), true
-	}
-	return column.Kind(kind).Type(), true
 }
 
 // convert yields a result cast to the fields' types. The C API cannot cast a vector, and not every statement can be
@@ -112,15 +101,15 @@ func (w *warehouse) convert(ctx context.Context, result *duck.Result, types []du
 	for i := range numbered {
 		numbered[i].Name = "c" + strconv.Itoa(i)
 	}
-	return eachChunk(result, func(chunk duck.DataChunk) error {
-		if err := c.run(ctx, createStage(numbered), resultError); err != nil {
+	return duckclient.EachChunk(result, func(chunk duck.DataChunk) error {
+		if err := c.Run(ctx, createStage(numbered), duckclient.ResultError); err != nil {
 			return err
 		}
-		if err := c.insert(stageTable, types, func(in *inserter) error { return in.add(chunk, 0) }); err != nil {
+		if err := insert(c, stageTable, types, func(in *inserter) error { return in.add(chunk, 0) }); err != nil {
 			return err
 		}
-		return c.run(ctx, sqlwarehouse.Statement{SQL: "FROM " + stageTable}, func(cast *duck.Result) error {
-			return readRows(cast, fields, yield)
+		return c.Run(ctx, sqlwarehouse.Statement{SQL: "FROM " + stageTable}, func(cast *duck.Result) error {
+			return duckclient.ReadRows(cast, fields, yield)
 		})
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	duck "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/starload/starload/plugins/warehouse/duckclient"
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk/column"
 )
@@ -23,7 +24,7 @@ var errEnded = errors.New("the transaction has ended")
 type session struct {
 	warehouse *warehouse
 	unlock    func()
-	conn      *conn
+	conn      *duckclient.Conn
 	appender  *appender // while it is open, the connection is its own
 	staged    bool
 	err       error // the first failure, which every later call repeats: DuckDB's COMMIT would not
@@ -47,12 +48,12 @@ func (s *session) do(ctx context.Context, work func() error) error {
 }
 
 func (s *session) exec(ctx context.Context, sql string) error {
-	return s.conn.run(ctx, sqlwarehouse.Statement{SQL: sql}, resultError)
+	return s.conn.Run(ctx, sqlwarehouse.Statement{SQL: sql}, duckclient.ResultError)
 }
 
 func (s *session) Exec(ctx context.Context, statement sqlwarehouse.Statement) (count int64, err error) {
 	err = s.do(ctx, func() error {
-		return s.conn.run(ctx, statement, func(result *duck.Result) error {
+		return s.conn.Run(ctx, statement, func(result *duck.Result) error {
 			count = int64(duck.RowsChanged(result))
 			return nil
 		})
@@ -65,7 +66,7 @@ func (s *session) Select(ctx context.Context, statement sqlwarehouse.Statement, 
 		if err := s.warehouse.limits.fit(ctx, s.conn, len(fields)); err != nil {
 			return err
 		}
-		return s.conn.run(ctx, statement, func(result *duck.Result) error { return readRows(result, fields, yield) })
+		return s.conn.Run(ctx, statement, func(result *duck.Result) error { return duckclient.ReadRows(result, fields, yield) })
 	})
 }
 

@@ -10,28 +10,22 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
-	duck "github.com/duckdb/duckdb-go-bindings"
-
+	"github.com/starload/starload/plugins/warehouse/duckclient"
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk"
 )
 
 var errClosed = errors.New("the warehouse is closed")
 
-// openFiles holds the paths that this process has open. DuckDB's file lock only keeps other processes out.
-var openFiles sync.Map
-
 type warehouse struct {
-	path   string
 	limits limits
 	locks  lockTable
 
 	mu     sync.Mutex
-	db     duck.Database
-	idle   []*conn
+	db     *duckclient.Database
+	idle   []*duckclient.Conn
 	busy   int
 	closed bool
 }
@@ -41,12 +35,16 @@ func open(_ context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, taken := openFiles.LoadOrStore(path, true); taken {
-		return nil, fmt.Errorf("%s is open already in this process", path)
-	}
-	w := &warehouse{path: path, limits: limits{fixed: s.MemoryLimit != "", megabytes: loadingMegabytes}}
-	if err := w.start(s); err != nil {
-		openFiles.Delete(path)
+	w := &warehouse{limits: limits{fixed: s.MemoryLimit != "", megabytes: loadingMegabytes}}
+	w.db, err = duckclient.Open(path, duckclient.Options{
+		"memory_limit":                 cmp.Or(s.MemoryLimit, fmt.Sprint(loadingMegabytes, "MB")),
+		"temp_directory":               path + ".tmp",
+		"write_buffer_row_group_count": "1",
+		"threads":                      fmt.Sprint(loadingThreads),
+	})
+	if errors.Is(err, duckclient.ErrLocked) {
+		return nil, fmt.Errorf("%w; wait for it to end or close it, or use PostgreSQL to run several at once", err)
+	} else if err != nil {
 		return nil, err
 	}
 	return w, nil
@@ -68,43 +66,15 @@ func resolve(path string) (string, error) {
 	return filepath.Join(dir, filepath.Base(path)), err
 }
 
-func (w *warehouse) start(s Settings) error {
-	var config duck.Config
-	duck.CreateConfig(&config)
-	defer duck.DestroyConfig(&config)
-	options := [][2]string{
-		{"autoinstall_known_extensions", "false"},
-		{"memory_limit", cmp.Or(s.MemoryLimit, fmt.Sprint(loadingMegabytes, "MB"))},
-		{"temp_directory", w.path + ".tmp"},
-		{"write_buffer_row_group_count", "1"},
-		{"threads", fmt.Sprint(loadingThreads)},
-	}
-	for _, option := range options {
-		if duck.SetConfig(config, option[0], option[1]) != duck.StateSuccess {
-			return fmt.Errorf("DuckDB does not take %q for %s", option[1], option[0])
-		}
-	}
-	// Without the prefix, a path such as sales.csv opens a database in memory, and the load is lost.
-	var message string
-	switch {
-	case duck.OpenExt("duckdb:"+w.path, &w.db, config, &message) == duck.StateSuccess:
-		return nil
-	case strings.Contains(message, "Could not set lock") || strings.Contains(message, "used by another process"):
-		return fmt.Errorf("%s is in use by another process, and DuckDB allows only one: wait for it to end or close it, "+
-			"or use PostgreSQL to run several at once (%s)", w.path, message)
-	}
-	return fmt.Errorf("opening %s: %s", w.path, message)
-}
-
 // acquire returns a connection that is in no transaction.
-func (w *warehouse) acquire() (*conn, error) {
+func (w *warehouse) acquire() (*duckclient.Conn, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
 		return nil, errClosed
 	}
 	if len(w.idle) == 0 {
-		c, err := connect(w.db)
+		c, err := w.db.Connect("UTC")
 		if err != nil {
 			return nil, err
 		}
@@ -118,9 +88,9 @@ func (w *warehouse) acquire() (*conn, error) {
 }
 
 // release takes a connection back. One that is not to be reused is closed, which rolls back its transaction.
-func (w *warehouse) release(c *conn, reuse bool) {
+func (w *warehouse) release(c *duckclient.Conn, reuse bool) {
 	if !reuse {
-		c.close()
+		c.Close()
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -155,9 +125,8 @@ func (w *warehouse) closeIfUnused() {
 		return
 	}
 	for _, c := range w.idle {
-		c.close()
+		c.Close()
 	}
 	w.idle = nil
-	duck.Close(&w.db)
-	openFiles.Delete(w.path)
+	w.db.Close()
 }

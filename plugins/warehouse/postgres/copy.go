@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/starload/starload/plugins/warehouse/pgclient"
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk/column"
 )
@@ -68,7 +69,7 @@ func (s *session) hasTypes(table, columns string, fields []column.Field) (exact 
 	query := sqlwarehouse.Statement{SQL: "SELECT " + columns + " FROM " + table + " WHERE FALSE"}
 	err = s.send(query, func(result *pgconn.ResultReader) error {
 		exact = slices.EqualFunc(result.FieldDescriptions(), fields, func(d pgconn.FieldDescription, f column.Field) bool {
-			return d.DataTypeOID == oids[f.Type.Kind]
+			return d.DataTypeOID == pgclient.OIDs[f.Type.Kind]
 		})
 		return nil
 	})
@@ -120,7 +121,7 @@ func (s *session) endCopy() error {
 		_, _ = c.data.Write(append(c.buffer, copyTrailer...)) // fails only if the COPY has
 	}
 	c.data.CloseWithError(s.life.Err())
-	if err := explain(s.life, <-c.done); err != nil {
+	if err := pgclient.Explain(s.life, <-c.done); err != nil {
 		return fmt.Errorf("appending to %s: %w", c.table, err)
 	}
 	return nil

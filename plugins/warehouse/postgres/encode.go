@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/starload/starload/plugins/warehouse/pgclient"
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk/column"
 )
@@ -14,18 +15,7 @@ const (
 	binaryFormat = pgtype.BinaryFormatCode
 	jsonbVersion = 1
 	nullLength   = 0xffffffff
-
-	// The server counts from 2000-01-01.
-	epochDays   = 10_957
-	epochMicros = epochDays * column.MicrosPerDay
 )
-
-var oids = [...]uint32{
-	column.Text: pgtype.TextOID, column.Boolean: pgtype.BoolOID, column.SmallInt: pgtype.Int2OID,
-	column.Int: pgtype.Int4OID, column.BigInt: pgtype.Int8OID, column.Double: pgtype.Float8OID,
-	column.Decimal: pgtype.NumericOID, column.Date: pgtype.DateOID, column.Timestamp: pgtype.TimestamptzOID,
-	column.UUID: pgtype.UUIDOID, column.JSON: pgtype.JSONBOID, column.Bytes: pgtype.ByteaOID,
-}
 
 var be, le = binary.BigEndian, binary.LittleEndian
 
@@ -64,11 +54,11 @@ func appendCells(out []byte, vectors []*column.Vector, row int) []byte {
 		case column.Int:
 			out = be.AppendUint64(out, 4<<32|uint64(le.Uint32(v.Data[row*4:])))
 		case column.Date:
-			out = be.AppendUint64(out, 4<<32|uint64(le.Uint32(v.Data[row*4:])-epochDays))
+			out = be.AppendUint64(out, 4<<32|uint64(le.Uint32(v.Data[row*4:])-pgclient.EpochDays))
 		case column.BigInt, column.Double:
 			out = be.AppendUint64(be.AppendUint32(out, 8), le.Uint64(v.Data[row*8:]))
 		case column.Timestamp:
-			out = be.AppendUint64(be.AppendUint32(out, 8), le.Uint64(v.Data[row*8:])-epochMicros)
+			out = be.AppendUint64(be.AppendUint32(out, 8), le.Uint64(v.Data[row*8:])-pgclient.EpochMicros)
 		case column.Decimal:
 			out = appendNumeric(out, v.Decimal(row), int(v.Type.Scale))
 		case column.JSON:
@@ -86,7 +76,7 @@ func encodeParams(params []sqlwarehouse.Param) (values [][]byte, types []uint32)
 	values, types = make([][]byte, len(params)), make([]uint32, len(params))
 	var cells []byte
 	for i, p := range params {
-		types[i] = oids[p.Values.Type.Kind]
+		types[i] = pgclient.OIDs[p.Values.Type.Kind]
 		if !p.Values.IsNull(p.Row) {
 			start := len(cells) + 4
 			cells = appendCells(cells, []*column.Vector{p.Values}, p.Row)

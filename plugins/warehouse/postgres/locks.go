@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/starload/starload/plugins/warehouse/pgclient"
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
@@ -67,7 +68,7 @@ func (w *warehouse) begin(ctx context.Context, locks []sdk.Lock) (*session, erro
 			return s, nil
 		}
 		s.Rollback()
-		if !hasCode(err, lockNotAvailable) {
+		if !pgclient.LockTimedOut(err) {
 			return nil, err
 		}
 	}
@@ -106,7 +107,7 @@ func (s *session) heartbeat() {
 		// A simple query also drops the portal of the statement before, whose snapshot would hold back vacuum.
 		ctx, cancel := context.WithTimeout(s.life, s.warehouse.timeout)
 		defer cancel()
-		s.err = explain(s.life, s.conn.Exec(ctx, "SELECT").Close())
+		s.err = pgclient.Explain(s.life, s.conn.Exec(ctx, "SELECT").Close())
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/starload/starload/plugins/warehouse/pgclient"
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/settings"
@@ -53,10 +54,13 @@ type warehouse struct {
 }
 
 func open(ctx context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
-	config, err := configure(s.URL)
+	config, err := pgclient.Configure(s.URL)
 	if err != nil {
 		return nil, err
 	}
+	// Transactions wait for each other, so a limit on connections would be a deadlock. The server's is a clear error.
+	config.MaxConns = math.MaxInt32
+	config.MaxConnIdleTime = time.Minute
 	w := &warehouse{schema: s.Schema, dialect: newDialect(s.Schema), timeout: s.Timeout, log: env.Log}
 	w.alive, w.close = context.WithCancel(context.Background())
 	if w.pool, err = pgxpool.NewWithConfig(w.alive, config); err != nil {
@@ -67,28 +71,6 @@ func open(ctx context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
-}
-
-func configure(url string) (*pgxpool.Config, error) {
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil || splitPassword(url) {
-		// The parser's own message quotes the URL, and masks the password only if it can find it.
-		return nil, errors.New("the warehouse's url cannot be used: write postgres://user:password@host:5432/name, " +
-			"percent-encode any of @ : / ? # % in the password, and check its options and the files that they name")
-	}
-	// Transactions wait for each other, so a limit on connections would be a deadlock. The server's is a clear error.
-	config.MaxConns = math.MaxInt32
-	config.MaxConnIdleTime = time.Minute
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = 10 * time.Second
-	}
-	// PgBouncer carries these four from one server connection to the next.
-	params := config.ConnConfig.RuntimeParams
-	params["client_encoding"], params["DateStyle"], params["TimeZone"] = "UTF8", "ISO", "UTC"
-	if params["application_name"] == "" {
-		params["application_name"] = "starload"
-	}
-	return config, nil
 }
 
 // createSchema looks before it creates, because IF NOT EXISTS needs the right to create even if there is nothing to do.

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/starload/starload/plugins/warehouse/pgclient"
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk/column"
 )
@@ -52,31 +53,14 @@ func finish(fields []column.Field, builders []*column.Builder) arrow.RecordBatch
 	return column.Record(fields, arrays...)
 }
 
-// decode appends a value. An infinite time wraps round to one that is still out of range.
 func decode(b *column.Builder, t column.Type, value []byte) error {
-	if value == nil {
-		b.AppendNull()
+	if value == nil || t.Kind != column.Decimal {
+		pgclient.Decode(b, t.Kind, value)
 		return nil
 	}
-	switch t.Kind {
-	case column.SmallInt:
-		b.AppendInt(int64(be.Uint16(value)))
-	case column.Int:
-		b.AppendInt(int64(be.Uint32(value)))
-	case column.Date:
-		b.AppendInt(int64(be.Uint32(value) + epochDays))
-	case column.BigInt, column.Double:
-		b.AppendInt(int64(be.Uint64(value)))
-	case column.Timestamp:
-		b.AppendInt(int64(be.Uint64(value) + epochMicros))
-	case column.Decimal:
-		number, err := readNumeric(value, int(t.Scale))
-		b.AppendDecimal(number)
-		return err
-	default:
-		b.AppendBytes(value)
-	}
-	return nil
+	number, err := readNumeric(value, int(t.Scale))
+	b.AppendDecimal(number)
+	return err
 }
 
 // Query runs one statement in a transaction of its own, with the warehouse's schema first in the search path. It sets
@@ -84,7 +68,7 @@ func decode(b *column.Builder, t column.Type, value []byte) error {
 func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.RecordBatch) error) error {
 	pooled, err := w.pool.Acquire(ctx)
 	if err != nil {
-		return explain(ctx, err)
+		return pgclient.Explain(ctx, err)
 	}
 	// The statement may change settings, so the connection does not go back to the pool.
 	conn := pooled.Hijack().PgConn()
@@ -95,11 +79,11 @@ func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.Reco
 	setup.ExecParams("SELECT set_config('search_path', concat_ws(', ', $1::text, nullif(current_setting('search_path'), '')), true)",
 		[][]byte{[]byte(w.dialect.Schema)}, nil, nil, nil)
 	if err := conn.ExecBatch(ctx, setup).Close(); err != nil {
-		return explain(ctx, err)
+		return pgclient.Explain(ctx, err)
 	}
 	described, err := conn.Prepare(ctx, "", sql, nil)
 	if err != nil {
-		return explain(ctx, err)
+		return pgclient.Explain(ctx, err)
 	}
 	fields, formats := describe(described.Fields)
 	yielded, canonical := false, sqlwarehouse.Canonical(yield)
@@ -119,7 +103,7 @@ func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.Reco
 	}
 	switch {
 	case err != nil:
-		return explain(ctx, err)
+		return pgclient.Explain(ctx, err)
 	case last != nil:
 		return canonical(last)
 	case !yielded && len(fields) > 0:
@@ -133,7 +117,7 @@ func describe(columns []pgconn.FieldDescription) (fields []column.Field, formats
 	fields, formats = make([]column.Field, len(columns)), make([]int16, len(columns))
 	for i, c := range columns {
 		t := column.Text.Type()
-		if kind := slices.Index(oids[:], c.DataTypeOID); kind >= 0 {
+		if kind := slices.Index(pgclient.OIDs[:], c.DataTypeOID); kind >= 0 {
 			t = column.Kind(kind).Type()
 		}
 		if t.Kind == column.Decimal {

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/starload/starload/plugins/warehouse/pgclient"
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk/column"
 )
@@ -38,7 +39,7 @@ type session struct {
 func (w *warehouse) newSession(ctx context.Context) (*session, error) {
 	pooled, err := w.pool.Acquire(ctx)
 	if err != nil {
-		return nil, explain(ctx, err)
+		return nil, pgclient.Explain(ctx, err)
 	}
 	s := &session{warehouse: w, pooled: pooled, conn: pooled.Conn().PgConn(), batch: &pgconn.Batch{}}
 	s.life, s.end = context.WithCancel(w.alive)
@@ -93,7 +94,7 @@ func (s *session) send(statement sqlwarehouse.Statement, read func(*pgconn.Resul
 		}
 		_, _ = result.Close() // results repeats the error
 	}
-	return explain(s.life, results.Close())
+	return pgclient.Explain(s.life, results.Close())
 }
 
 func (s *session) Exec(ctx context.Context, statement sqlwarehouse.Statement) (count int64, err error) {

@@ -1,6 +1,6 @@
 //go:build cgo
 
-package duckdb
+package duckclient
 
 import (
 	"context"
@@ -19,44 +19,49 @@ import (
 // maxPrepared bounds the statements that a connection keeps.
 const maxPrepared = 256
 
-// conn is a connection, for one goroutine at a time.
-type conn struct {
-	handle   duck.Connection
+// Conn is a connection, for one goroutine at a time.
+type Conn struct {
+	Handle   duck.Connection
 	prepared map[string]duck.PreparedStatement
 }
 
-func connect(db duck.Database) (*conn, error) {
-	c := &conn{prepared: map[string]duck.PreparedStatement{}}
-	if duck.Connect(db, &c.handle) != duck.StateSuccess {
+// Connect returns a new connection, in the time zone of the given name.
+func (d *Database) Connect(zone string) (*Conn, error) {
+	c := &Conn{prepared: map[string]duck.PreparedStatement{}}
+	if duck.Connect(d.handle, &c.Handle) != duck.StateSuccess {
 		return nil, errors.New("cannot connect to DuckDB")
 	}
-	if err := c.command(context.Background(), "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'"); err != nil {
-		c.close()
+	if err := c.Command(context.Background(), "SET TimeZone = "+Literal(zone)+"; SET Calendar = 'gregorian'"); err != nil {
+		c.Close()
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *conn) close() {
+// Literal returns text as an SQL string.
+func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// Close rolls back any transaction.
+func (c *Conn) Close() {
 	c.forget()
-	duck.Disconnect(&c.handle)
+	duck.Disconnect(&c.Handle)
 }
 
-func (c *conn) forget() {
+func (c *Conn) forget() {
 	for _, statement := range c.prepared {
 		duck.DestroyPrepare(&statement)
 	}
 	clear(c.prepared)
 }
 
-// interruptible runs work, whose statements fail once ctx has ended.
-func (c *conn) interruptible(ctx context.Context, work func() error) error {
+// Interruptible runs work, whose statements fail once ctx has ended.
+func (c *Conn) Interruptible(ctx context.Context, work func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	interrupted := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
-		duck.Interrupt(c.handle)
+		duck.Interrupt(c.Handle)
 		close(interrupted)
 	})
 	err := work()
@@ -69,19 +74,19 @@ func (c *conn) interruptible(ctx context.Context, work func() error) error {
 	return err
 }
 
-// command runs SQL that has no parameters and no result.
-func (c *conn) command(ctx context.Context, sql string) error {
-	return c.interruptible(ctx, func() error {
+// Command runs SQL that has no parameters and no result.
+func (c *Conn) Command(ctx context.Context, sql string) error {
+	return c.Interruptible(ctx, func() error {
 		var result duck.Result
 		defer duck.DestroyResult(&result)
-		duck.Query(c.handle, sql, &result)
-		return resultError(&result)
+		duck.Query(c.Handle, sql, &result)
+		return ResultError(&result)
 	})
 }
 
-// run executes a statement and gives its result to read. Rows are streamed, so the statement may yet fail.
-func (c *conn) run(ctx context.Context, s sqlwarehouse.Statement, read func(*duck.Result) error) error {
-	return c.interruptible(ctx, func() error {
+// Run executes a statement and gives its result to read. Rows are streamed, so the statement may yet fail.
+func (c *Conn) Run(ctx context.Context, s sqlwarehouse.Statement, read func(*duck.Result) error) error {
+	return c.Interruptible(ctx, func() error {
 		statement, err := c.prepare(s.SQL)
 		if err != nil {
 			return err
@@ -91,11 +96,12 @@ func (c *conn) run(ctx context.Context, s sqlwarehouse.Statement, read func(*duc
 				return fmt.Errorf("DuckDB does not take parameter %d, of type %s", i+1, p.Values.Type)
 			}
 		}
-		return execute(statement, read)
+		return Execute(statement, read)
 	})
 }
 
-func execute(statement duck.PreparedStatement, read func(*duck.Result) error) error {
+// Execute runs a prepared statement, as [Conn.Run] does.
+func Execute(statement duck.PreparedStatement, read func(*duck.Result) error) error {
 	var result duck.Result
 	defer duck.DestroyResult(&result)
 	run := duck.ExecutePrepared
@@ -103,19 +109,19 @@ func execute(statement duck.PreparedStatement, read func(*duck.Result) error) er
 		run = duck.ExecutePreparedStreaming
 	}
 	if run(statement, &result) != duck.StateSuccess {
-		return failure(duck.ResultErrorType(&result), duck.ResultError(&result))
+		return Failure(duck.ResultErrorType(&result), duck.ResultError(&result))
 	}
 	return read(&result)
 }
 
-func (c *conn) prepare(sql string) (duck.PreparedStatement, error) {
+func (c *Conn) prepare(sql string) (duck.PreparedStatement, error) {
 	statement, ok := c.prepared[sql]
 	if ok {
 		return statement, nil
 	}
-	if duck.Prepare(c.handle, sql, &statement) != duck.StateSuccess {
+	if duck.Prepare(c.Handle, sql, &statement) != duck.StateSuccess {
 		defer duck.DestroyPrepare(&statement)
-		return statement, failure(duck.ErrorTypeInvalid, duck.PrepareError(statement))
+		return statement, Failure(duck.ErrorTypeInvalid, duck.PrepareError(statement))
 	}
 	if len(c.prepared) == maxPrepared {
 		c.forget()
@@ -159,22 +165,23 @@ func bind(statement duck.PreparedStatement, at duck.IdxT, p sqlwarehouse.Param) 
 	return duck.BindVarcharLength(statement, at, v.Text(row), duck.IdxT(len(v.Bytes(row))))
 }
 
-func resultError(result *duck.Result) error {
+// ResultError returns the error of a result, if it has one.
+func ResultError(result *duck.Result) error {
 	if message := duck.ResultError(result); message != "" {
-		return failure(duck.ResultErrorType(result), message)
+		return Failure(duck.ResultErrorType(result), message)
 	}
 	return nil
 }
 
-// failure returns DuckDB's message as an error. Of two transactions that write one row, the second fails at once
+// Failure returns DuckDB's message as an error. Of two transactions that write one row, the second fails at once
 // instead of waiting, and may try again.
-func failure(kind duck.ErrorType, message string) error {
+func Failure(kind duck.ErrorType, message string) error {
 	switch {
 	case kind == duck.ErrorTypeTransaction && strings.Contains(strings.ToLower(message), "conflict"):
 		return sdk.Retry(errors.New(message))
 	case kind == duck.ErrorTypeOutOfMemory:
 		summary, _, _ := strings.Cut(message, "\n")
-		return fmt.Errorf("%s; raise the warehouse's memory_limit", summary)
+		return fmt.Errorf("%s; raise the duckdb plugin's memory_limit", summary)
 	}
 	return errors.New(message)
 }

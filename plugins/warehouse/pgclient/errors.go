@@ -1,4 +1,4 @@
-package postgres
+package pgclient
 
 import (
 	"context"
@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -35,15 +34,15 @@ var passing = []string{
 }
 
 var remedies = map[string]string{
-	"28P01":          "check the user and password in the warehouse's url",
-	"28000":          "check the user in the warehouse's url, and the server's pg_hba.conf",
-	"3D000":          "create the database, or correct its name in the warehouse's url",
+	"28P01":          "check the user and password in the url",
+	"28000":          "check the user in the url, and the server's pg_hba.conf",
+	"3D000":          "create the database, or correct its name in the url",
 	"53300":          "raise the server's max_connections: each dimension and fact may use three",
 	dependentObjects: "drop what depends on it, run again, and create that anew",
 }
 
-// explain completes an error from the driver, and marks it if it may pass.
-func explain(ctx context.Context, err error) error {
+// Explain completes an error from the driver, and marks it if it may pass.
+func Explain(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -86,13 +85,8 @@ func unreachable(err error) bool {
 		errors.Is(err, pgconn.ErrConnClosed) || pgconn.SafeToRetry(err)
 }
 
-func hasCode(err error, code string) bool {
+// LockTimedOut reports whether an error is the end of the wait for a lock.
+func LockTimedOut(err error) bool {
 	server, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && server.Code == code
+	return ok && server.Code == lockNotAvailable
 }
-
-var lateAt = regexp.MustCompile(`^postgres(?:ql)?://(?:[^@/?#]*@[^?]*@|[^@/?#]*(?:[/#][^?]*|\?[^=]*)@)`)
-
-// splitPassword reports whether a URL seems to have a delimiter inside its password. Part of the password would be
-// taken for a host or database, and show in errors.
-func splitPassword(url string) bool { return lateAt.MatchString(url) }

@@ -1,6 +1,6 @@
 //go:build cgo
 
-package duckdb
+package duckclient
 
 import (
 	"slices"
@@ -16,12 +16,12 @@ import (
 	"github.com/starload/starload/sdk/column"
 )
 
-// eachChunk gives the chunks of a result to use, one at a time.
-func eachChunk(result *duck.Result, use func(duck.DataChunk) error) error {
+// EachChunk gives the chunks of a result to use, one at a time.
+func EachChunk(result *duck.Result, use func(duck.DataChunk) error) error {
 	for {
 		chunk := duck.FetchChunk(*result)
 		if chunk.Ptr == nil {
-			return resultError(result)
+			return ResultError(result)
 		}
 		err := use(chunk)
 		duck.DestroyDataChunk(&chunk)
@@ -31,8 +31,8 @@ func eachChunk(result *duck.Result, use func(duck.DataChunk) error) error {
 	}
 }
 
-// readRows yields a result whose columns have the fields' types.
-func readRows(result *duck.Result, fields []column.Field, yield func(arrow.RecordBatch) error) error {
+// ReadRows yields a result whose columns have the fields' types.
+func ReadRows(result *duck.Result, fields []column.Field, yield func(arrow.RecordBatch) error) error {
 	columns := make([]gatherer, len(fields))
 	for i, f := range fields {
 		columns[i].typ = f.Type
@@ -46,7 +46,7 @@ func readRows(result *duck.Result, fields []column.Field, yield func(arrow.Recor
 		rows = 0
 		return yield(column.Record(fields, arrays...))
 	}
-	err := eachChunk(result, func(chunk duck.DataChunk) error {
+	err := EachChunk(result, func(chunk duck.DataChunk) error {
 		count, size := int(duck.DataChunkGetSize(chunk)), 0
 		for i := range columns {
 			columns[i].add(duck.DataChunkGetVector(chunk, duck.IdxT(i)), count)
@@ -86,7 +86,7 @@ func (g *gatherer) add(vector duck.Vector, count int) {
 	data := duck.VectorGetData(vector)
 	switch kind := g.typ.Kind; {
 	case kind == column.Text || kind == column.JSON || kind == column.Bytes:
-		g.addStrings(unsafe.Slice((*[stringWidth]byte)(data), count))
+		g.addStrings(unsafe.Slice((*[StringWidth]byte)(data), count))
 	case kind == column.Boolean:
 		g.data = append(g.data, make([]byte, len(g.valid)-len(g.data))...)
 		for i, value := range bytesAt(data, count) {
@@ -108,7 +108,7 @@ func (g *gatherer) add(vector duck.Vector, count int) {
 	g.rows += count
 }
 
-func (g *gatherer) addStrings(cells [][stringWidth]byte) {
+func (g *gatherer) addStrings(cells [][StringWidth]byte) {
 	if g.rows == 0 {
 		g.offsets = make([]int32, 1, max(cap(g.offsets), len(cells)+1))
 	}
@@ -145,4 +145,18 @@ func (g *gatherer) finish() arrow.Array {
 	out := array.MakeFromData(array.NewData(g.typ.Arrow(), g.rows, buffers, nil, nulls, 0))
 	g.rows, g.valid, g.lastSize = 0, nil, len(g.data)
 	return out
+}
+
+// ColumnType returns the column type that a DuckDB type is, or else Text.
+func ColumnType(t duck.LogicalType) (column.Type, bool) {
+	kind := slices.Index(typeIDs[:], duck.GetTypeId(t))
+	switch {
+	case kind < 0:
+		return column.Text.Type(), false
+	case column.Kind(kind) == column.Decimal:
+		return column.DecimalType(int32(duck.DecimalWidth(t)), int32(duck.DecimalScale(t))), true
+	case duck.LogicalTypeGetAlias(t) == "JSON":
+		return column.JSON.Type(), true
+	}
+	return column.Kind(kind).Type(), true
 }
