@@ -21,8 +21,6 @@ func TestANewProjectDoesWhatItsReadmeSays(t *testing.T) {
 			t.Parallel()
 			lang, kind, _ := strings.Cut(project, " ")
 			p := harness.DuckDB(t)
-			// With -trimpath the projects share one compiled SDK. The sums must all be there, so none may be added.
-			p.Env = []string{"GOFLAGS=-trimpath -buildvcs=false -mod=readonly"}
 			shell(t, p, fmt.Sprintf("starload plugins new my-own --kind %s --lang %s --dir .", kind, lang))
 			require.Contains(t, shell(t, p, `eval "$(sed -n '/^...sh$/,/^...$/p' README.md | sed '1d;$d')"`), "ok    takes its settings")
 			if kind == "source" {
