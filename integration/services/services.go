@@ -26,7 +26,7 @@ type service struct {
 	running     func(*Server) bool
 }
 
-var all = []*service{&postgres, &kafka, &mysql}
+var all = []*service{&postgres, &kafka, &mysql, &redis}
 
 // Up starts the private instances that are needed and not running, and prints every server's export line.
 func Up(out io.Writer) error {
