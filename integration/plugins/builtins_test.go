@@ -2,19 +2,25 @@
 package plugins_test
 
 import (
+	"context"
+	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/segmentio/kafka-go"
 	"github.com/stretchr/testify/require"
 
 	"github.com/starload/starload/cmd/starload/cli"
 	"github.com/starload/starload/core/host"
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/integration/harness"
+	"github.com/starload/starload/integration/services"
+	"github.com/starload/starload/plugins/kafka/cluster"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 	"github.com/starload/starload/sdk/conformance"
@@ -57,6 +63,43 @@ func countLines(dir string) func() (int, error) {
 	}
 }
 
+var sourceFields = []column.Field{{Name: "id", Type: column.Int.Type()}, {Name: "at", Type: column.Timestamp.Type()}, {Name: "note", Type: column.Text.Type()}}
+
+func prepareQuery(s *conformance.Subject, database settings.Values) {
+	s.Settings, s.Fields = database, sourceFields
+	s.Settings["cursor"], s.Settings["poll"] = "id", "1s"
+	s.Settings["query"] = `SELECT 1 AS id, '2026-01-01T10:00:00Z' AS "at", 'one' AS note
+		UNION ALL SELECT NULL, NULL, NULL UNION ALL SELECT 2, 'never', 'bad' UNION ALL SELECT 2, '2026-01-04', 'tie'`
+}
+
+// newTopic creates a topic, and points the subject at it.
+func newTopic(t *testing.T, s *conformance.Subject) *cluster.Cluster {
+	broker, topic := services.Kafka(t), "conformance-"+rand.Text()
+	s.Settings = settings.Values{"brokers": broker, "topic": topic}
+	c, err := cluster.Settings{Brokers: []string{broker}, Topic: topic}.Open(sdk.Env{})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, c.Close()) })
+	require.Eventually(t, func() bool {
+		_, err := countMessages(t.Context(), c)()
+		return err == nil
+	}, time.Minute, 50*time.Millisecond)
+	return c
+}
+
+func countMessages(ctx context.Context, c *cluster.Cluster) func() (int, error) {
+	return func() (messages int, err error) {
+		topic, err := c.Describe(ctx, true)
+		if err != nil {
+			return 0, err
+		}
+		ends, err := c.Offsets(ctx, topic, cluster.End)
+		for _, end := range ends {
+			messages += int(end)
+		}
+		return messages, err
+	}
+}
+
 // prepare gives each built-in what it needs in order to be checked.
 func prepare(t *testing.T, s *conformance.Subject) {
 	switch string(s.Plugin.Kind) + " " + s.Plugin.Name {
@@ -64,8 +107,30 @@ func prepare(t *testing.T, s *conformance.Subject) {
 		write(t, s.Dir, "in/1.csv", "id,at,note\n1,2026-01-01T10:00:00Z,one\n2,,\nthree,2026-01-03,bad\n")
 		write(t, s.Dir, "in/2.jsonl", `{"id": 4, "at": "2026-01-04", "note": null}`+"\n")
 		write(t, s.Dir, "in/3.csv", "id,at,note\n5,2026-01-05,"+strings.Repeat("long", 1<<18)+"\n")
-		s.Settings = settings.Values{"path": "in/*"}
-		s.Fields = []column.Field{{Name: "id", Type: column.Int.Type()}, {Name: "at", Type: column.Timestamp.Type()}, {Name: "note", Type: column.Text.Type()}}
+		s.Settings, s.Fields = settings.Values{"path": "in/*"}, sourceFields
+	case "source postgres":
+		prepareQuery(s, settings.Values{"url": services.Postgres(t)})
+	case "source mysql":
+		prepareQuery(s, settings.Values{"url": services.MySQL(t)})
+	case "source sqlite":
+		write(t, s.Dir, "empty.db", "")
+		prepareQuery(s, settings.Values{"path": "empty.db"})
+	case "source duckdb":
+		prepareQuery(s, settings.Values{})
+	case "source kafka":
+		writer := &kafka.Writer{
+			Addr: kafka.TCP(services.Kafka(t)), Topic: newTopic(t, s).Topic, BatchSize: 1,
+			Transport: &kafka.Transport{}, // the shared one may not have heard of the topic
+		}
+		defer writer.Close()
+		var messages []kafka.Message
+		for _, value := range []string{`{"id": 1, "at": "2026-01-01T10:00:00Z", "note": "one"}`, `{"id": 2}`, `{"id": "three"}`, `{"id": 4`, `{"id": 5}`} {
+			messages = append(messages, kafka.Message{Value: []byte(value)})
+		}
+		require.NoError(t, writer.WriteMessages(t.Context(), messages...))
+		s.Settings["format"], s.Fields = "json", sourceFields
+	case "sink kafka":
+		s.Delivered = countMessages(t.Context(), newTopic(t, s))
 	case "sink file":
 		s.Settings, s.Delivered = settings.Values{"path": "out", "format": "jsonl"}, countLines(filepath.Join(s.Dir, "out"))
 	case "warehouse postgres":

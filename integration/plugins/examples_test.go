@@ -26,10 +26,19 @@ import (
 func shell(t *testing.T, p *harness.Project, commands string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "sh", "-ec", `starload() { "$STARLOAD" "$@"; }`+"\n"+commands)
-	cmd.Dir, cmd.Env = p.Dir, slices.Concat(os.Environ(), p.Env, []string{"STARLOAD=" + harness.Binary(t)})
+	cmd.Dir, cmd.Env = p.Dir, slices.Concat(os.Environ(), p.Env, []string{"STARLOAD=" + harness.Binary(t), quickLinks(t)})
 	out, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s\n%s", commands, out)
 	return string(out)
+}
+
+var goFlags = sync.OnceValues(exec.Command("go", "env", "GOFLAGS").Output)
+
+// quickLinks leaves out debugging tables. It changes no compiler flag, so the build cache still serves.
+func quickLinks(t *testing.T) string {
+	flags, err := goFlags()
+	require.NoError(t, err)
+	return "GOFLAGS=" + strings.TrimSpace(string(flags)) + " -ldflags=-s"
 }
 
 var makeVenv = sync.OnceValues(func() ([]byte, error) {

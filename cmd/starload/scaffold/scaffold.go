@@ -59,7 +59,7 @@ func (p Project) Commands() []string {
 	commands := []string{"go test .", "go build -o plugins/ ."}
 	if p.Lang == "python" {
 		commands = []string{
-			"python3 -m venv .venv", ".venv/bin/pip install ./third_party/starload pytest -e .", ".venv/bin/pytest",
+			"python3 -m venv .venv", ".venv/bin/pip install ./third_party/starload pytest -e .", ".venv/bin/python -m pytest",
 			"mkdir -p plugins && ln -sf ../.venv/bin/starload-plugin-" + p.Name + " plugins/",
 		}
 	}
