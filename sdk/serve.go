@@ -122,7 +122,8 @@ func (s *server) Open(ctx context.Context, req *wire.OpenRequest) (*wire.OpenRes
 	s.instance = instance
 	_, acknowledger := instance.(Acknowledger)
 	_, publisher := instance.(Publisher)
-	return &wire.OpenResponse{Acknowledger: acknowledger, Publisher: publisher}, nil
+	_, kept := instance.(KeptKeyMap)
+	return &wire.OpenResponse{Acknowledger: acknowledger, Publisher: publisher, Kept: kept}, nil
 }
 
 func (s *server) Close(context.Context, *wire.Empty) (*wire.Outcome, error) {

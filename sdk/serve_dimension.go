@@ -108,3 +108,33 @@ func (s *keyMapServer) Size(ctx context.Context, _ *wire.Empty) (*wire.SizeRespo
 	}))
 	return response, nil
 }
+
+func (s *keyMapServer) Stored(ctx context.Context, req *wire.StoredRequest) (*wire.StoredResponse, error) {
+	s.turn.RLock()
+	defer s.turn.RUnlock()
+	response := new(wire.StoredResponse)
+	response.Error = wireError(with(s.server, func(keys KeptKeyMap) error {
+		state, err := keys.Stored(ctx, req.Scope)
+		response.State = &wire.KeyState{Epoch: state.Epoch, Change: state.Change, Stamp: state.Stamp}
+		return err
+	}))
+	return response, nil
+}
+
+func (s *keyMapServer) Restore(ctx context.Context, _ *wire.Empty) (*wire.RestoreResponse, error) {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	response := new(wire.RestoreResponse)
+	response.Error = wireError(with(s.server, func(keys KeptKeyMap) (err error) {
+		response.Restored, err = keys.Restore(ctx)
+		return err
+	}))
+	return response, nil
+}
+
+func (s *keyMapServer) Seal(ctx context.Context, req *wire.SealRequest) (*wire.Outcome, error) {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	state := KeyState{Epoch: req.State.GetEpoch(), Change: req.State.GetChange(), Stamp: req.State.GetStamp()}
+	return outcome(with(s.server, func(keys KeptKeyMap) error { return keys.Seal(ctx, req.Scope, state) })), nil
+}

@@ -84,9 +84,18 @@ type keyMap struct {
 	resolve *exchange[wire.ResolveRequest, wire.ResolveResponse]
 }
 
-func newKeyMap(c *child) sdk.KeyMap {
+type keptKeyMap struct {
+	keyMap
+	client wire.KeyMapClient
+}
+
+func newKeyMap(c *child, opened *wire.OpenResponse) sdk.KeyMap {
 	client := wire.NewKeyMapClient(c.conn)
-	return keyMap{c, newExchange(c, "Apply", client.Apply), newExchange(c, "Resolve", client.Resolve)}
+	m := keyMap{c, newExchange(c, "Apply", client.Apply), newExchange(c, "Resolve", client.Resolve)}
+	if opened.Kept {
+		return keptKeyMap{m, client}
+	}
+	return m
 }
 
 func (m keyMap) Apply(ctx context.Context, v sdk.KeyVersions) error {
@@ -134,4 +143,21 @@ func keysOf(arrived arrow.RecordBatch, count int) ([]int64, error) {
 func (m keyMap) Size(ctx context.Context) (members, bytes int64, err error) {
 	size, err := call(ctx, m.child, "Size", wire.NewKeyMapClient(m.conn).Size, &wire.Empty{})
 	return size.GetMembers(), size.GetBytes(), err
+}
+
+func (m keptKeyMap) Stored(ctx context.Context, scope string) (sdk.KeyState, error) {
+	stored, err := call(ctx, m.child, "Stored", m.client.Stored, &wire.StoredRequest{Scope: scope})
+	state := stored.GetState()
+	return sdk.KeyState{Epoch: state.GetEpoch(), Change: state.GetChange(), Stamp: state.GetStamp()}, err
+}
+
+func (m keptKeyMap) Restore(ctx context.Context) (bool, error) {
+	response, err := call(ctx, m.child, "Restore", m.client.Restore, &wire.Empty{})
+	return response.GetRestored(), err
+}
+
+func (m keptKeyMap) Seal(ctx context.Context, scope string, state sdk.KeyState) error {
+	_, err := call(ctx, m.child, "Seal", m.client.Seal,
+		&wire.SealRequest{Scope: scope, State: &wire.KeyState{Epoch: state.Epoch, Change: state.Change, Stamp: state.Stamp}})
+	return err
 }

@@ -124,7 +124,7 @@ func (p *program) opener(plugin sdk.Plugin) func(context.Context, sdk.Env, setti
 		case sdk.KindSCD:
 			return newSCD(c), nil
 		case sdk.KindLookup:
-			return newKeyMap(c), nil
+			return newKeyMap(c, opened), nil
 		case sdk.KindSink:
 			return newSink(c, opened), nil
 		}

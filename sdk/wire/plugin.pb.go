@@ -621,6 +621,7 @@ type OpenResponse struct {
 	Error         *Error                 `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
 	Acknowledger  bool                   `protobuf:"varint,2,opt,name=acknowledger,proto3" json:"acknowledger,omitempty"`
 	Publisher     bool                   `protobuf:"varint,3,opt,name=publisher,proto3" json:"publisher,omitempty"`
+	Kept          bool                   `protobuf:"varint,4,opt,name=kept,proto3" json:"kept,omitempty"` // a key map that outlives its process
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -672,6 +673,13 @@ func (x *OpenResponse) GetAcknowledger() bool {
 func (x *OpenResponse) GetPublisher() bool {
 	if x != nil {
 		return x.Publisher
+	}
+	return false
+}
+
+func (x *OpenResponse) GetKept() bool {
+	if x != nil {
+		return x.Kept
 	}
 	return false
 }
@@ -1759,6 +1767,267 @@ func (x *SizeResponse) GetBytes() int64 {
 	return 0
 }
 
+// KeyState names a committed state of a dimension.
+type KeyState struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Epoch         string                 `protobuf:"bytes,1,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Change        int64                  `protobuf:"varint,2,opt,name=change,proto3" json:"change,omitempty"`
+	Stamp         string                 `protobuf:"bytes,3,opt,name=stamp,proto3" json:"stamp,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KeyState) Reset() {
+	*x = KeyState{}
+	mi := &file_starload_v1_plugin_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KeyState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KeyState) ProtoMessage() {}
+
+func (x *KeyState) ProtoReflect() protoreflect.Message {
+	mi := &file_starload_v1_plugin_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KeyState.ProtoReflect.Descriptor instead.
+func (*KeyState) Descriptor() ([]byte, []int) {
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *KeyState) GetEpoch() string {
+	if x != nil {
+		return x.Epoch
+	}
+	return ""
+}
+
+func (x *KeyState) GetChange() int64 {
+	if x != nil {
+		return x.Change
+	}
+	return 0
+}
+
+func (x *KeyState) GetStamp() string {
+	if x != nil {
+		return x.Stamp
+	}
+	return ""
+}
+
+type StoredRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Scope         string                 `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoredRequest) Reset() {
+	*x = StoredRequest{}
+	mi := &file_starload_v1_plugin_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoredRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoredRequest) ProtoMessage() {}
+
+func (x *StoredRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_starload_v1_plugin_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoredRequest.ProtoReflect.Descriptor instead.
+func (*StoredRequest) Descriptor() ([]byte, []int) {
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *StoredRequest) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+type StoredResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Error         *Error                 `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
+	State         *KeyState              `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"` // absent if nothing is stored
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoredResponse) Reset() {
+	*x = StoredResponse{}
+	mi := &file_starload_v1_plugin_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoredResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoredResponse) ProtoMessage() {}
+
+func (x *StoredResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_starload_v1_plugin_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoredResponse.ProtoReflect.Descriptor instead.
+func (*StoredResponse) Descriptor() ([]byte, []int) {
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *StoredResponse) GetError() *Error {
+	if x != nil {
+		return x.Error
+	}
+	return nil
+}
+
+func (x *StoredResponse) GetState() *KeyState {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+type RestoreResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Error         *Error                 `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
+	Restored      bool                   `protobuf:"varint,2,opt,name=restored,proto3" json:"restored,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoreResponse) Reset() {
+	*x = RestoreResponse{}
+	mi := &file_starload_v1_plugin_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoreResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoreResponse) ProtoMessage() {}
+
+func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_starload_v1_plugin_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoreResponse.ProtoReflect.Descriptor instead.
+func (*RestoreResponse) Descriptor() ([]byte, []int) {
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *RestoreResponse) GetError() *Error {
+	if x != nil {
+		return x.Error
+	}
+	return nil
+}
+
+func (x *RestoreResponse) GetRestored() bool {
+	if x != nil {
+		return x.Restored
+	}
+	return false
+}
+
+type SealRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Scope         string                 `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	State         *KeyState              `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SealRequest) Reset() {
+	*x = SealRequest{}
+	mi := &file_starload_v1_plugin_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SealRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SealRequest) ProtoMessage() {}
+
+func (x *SealRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_starload_v1_plugin_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SealRequest.ProtoReflect.Descriptor instead.
+func (*SealRequest) Descriptor() ([]byte, []int) {
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *SealRequest) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *SealRequest) GetState() *KeyState {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
 type WriteRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The columns of the fact's table, then _starload_number (bigint) and perhaps _starload_delete (boolean).
@@ -1771,7 +2040,7 @@ type WriteRequest struct {
 
 func (x *WriteRequest) Reset() {
 	*x = WriteRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[26]
+	mi := &file_starload_v1_plugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1783,7 +2052,7 @@ func (x *WriteRequest) String() string {
 func (*WriteRequest) ProtoMessage() {}
 
 func (x *WriteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[26]
+	mi := &file_starload_v1_plugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1796,7 +2065,7 @@ func (x *WriteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WriteRequest.ProtoReflect.Descriptor instead.
 func (*WriteRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{26}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *WriteRequest) GetArrow() [][]byte {
@@ -1830,7 +2099,7 @@ type FlushResponse struct {
 
 func (x *FlushResponse) Reset() {
 	*x = FlushResponse{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[27]
+	mi := &file_starload_v1_plugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1842,7 +2111,7 @@ func (x *FlushResponse) String() string {
 func (*FlushResponse) ProtoMessage() {}
 
 func (x *FlushResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[27]
+	mi := &file_starload_v1_plugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1855,7 +2124,7 @@ func (x *FlushResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FlushResponse.ProtoReflect.Descriptor instead.
 func (*FlushResponse) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{27}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *FlushResponse) GetError() *Error {
@@ -1881,7 +2150,7 @@ type PublishRequest struct {
 
 func (x *PublishRequest) Reset() {
 	*x = PublishRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[28]
+	mi := &file_starload_v1_plugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1893,7 +2162,7 @@ func (x *PublishRequest) String() string {
 func (*PublishRequest) ProtoMessage() {}
 
 func (x *PublishRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[28]
+	mi := &file_starload_v1_plugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1906,7 +2175,7 @@ func (x *PublishRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishRequest.ProtoReflect.Descriptor instead.
 func (*PublishRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{28}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *PublishRequest) GetReceipt() string {
@@ -1940,7 +2209,7 @@ type TxRequest struct {
 
 func (x *TxRequest) Reset() {
 	*x = TxRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[29]
+	mi := &file_starload_v1_plugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1952,7 +2221,7 @@ func (x *TxRequest) String() string {
 func (*TxRequest) ProtoMessage() {}
 
 func (x *TxRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[29]
+	mi := &file_starload_v1_plugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1965,7 +2234,7 @@ func (x *TxRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TxRequest.ProtoReflect.Descriptor instead.
 func (*TxRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{29}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *TxRequest) GetArrow() [][]byte {
@@ -2148,7 +2417,7 @@ type TxResponse struct {
 
 func (x *TxResponse) Reset() {
 	*x = TxResponse{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[30]
+	mi := &file_starload_v1_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2160,7 +2429,7 @@ func (x *TxResponse) String() string {
 func (*TxResponse) ProtoMessage() {}
 
 func (x *TxResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[30]
+	mi := &file_starload_v1_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2173,7 +2442,7 @@ func (x *TxResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TxResponse.ProtoReflect.Descriptor instead.
 func (*TxResponse) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{30}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *TxResponse) GetArrow() [][]byte {
@@ -2213,7 +2482,7 @@ type Begin struct {
 
 func (x *Begin) Reset() {
 	*x = Begin{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[31]
+	mi := &file_starload_v1_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2225,7 +2494,7 @@ func (x *Begin) String() string {
 func (*Begin) ProtoMessage() {}
 
 func (x *Begin) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[31]
+	mi := &file_starload_v1_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2238,7 +2507,7 @@ func (x *Begin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Begin.ProtoReflect.Descriptor instead.
 func (*Begin) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{31}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Begin) GetLocks() []*Lock {
@@ -2258,7 +2527,7 @@ type Lock struct {
 
 func (x *Lock) Reset() {
 	*x = Lock{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[32]
+	mi := &file_starload_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2270,7 +2539,7 @@ func (x *Lock) String() string {
 func (*Lock) ProtoMessage() {}
 
 func (x *Lock) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[32]
+	mi := &file_starload_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2283,7 +2552,7 @@ func (x *Lock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lock.ProtoReflect.Descriptor instead.
 func (*Lock) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{32}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Lock) GetName() string {
@@ -2309,7 +2578,7 @@ type Names struct {
 
 func (x *Names) Reset() {
 	*x = Names{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[33]
+	mi := &file_starload_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2321,7 +2590,7 @@ func (x *Names) String() string {
 func (*Names) ProtoMessage() {}
 
 func (x *Names) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[33]
+	mi := &file_starload_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2334,7 +2603,7 @@ func (x *Names) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Names.ProtoReflect.Descriptor instead.
 func (*Names) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{33}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Names) GetNames() []string {
@@ -2357,7 +2626,7 @@ type Table struct {
 
 func (x *Table) Reset() {
 	*x = Table{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[34]
+	mi := &file_starload_v1_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2369,7 +2638,7 @@ func (x *Table) String() string {
 func (*Table) ProtoMessage() {}
 
 func (x *Table) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[34]
+	mi := &file_starload_v1_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2382,7 +2651,7 @@ func (x *Table) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Table.ProtoReflect.Descriptor instead.
 func (*Table) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{34}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Table) GetName() string {
@@ -2431,7 +2700,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[35]
+	mi := &file_starload_v1_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2443,7 +2712,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[35]
+	mi := &file_starload_v1_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2456,7 +2725,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{35}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Column) GetField() *Field {
@@ -2490,7 +2759,7 @@ type Rename struct {
 
 func (x *Rename) Reset() {
 	*x = Rename{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[36]
+	mi := &file_starload_v1_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2502,7 +2771,7 @@ func (x *Rename) String() string {
 func (*Rename) ProtoMessage() {}
 
 func (x *Rename) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[36]
+	mi := &file_starload_v1_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2515,7 +2784,7 @@ func (x *Rename) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rename.ProtoReflect.Descriptor instead.
 func (*Rename) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{36}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Rename) GetTable() string {
@@ -2545,7 +2814,7 @@ type Selection struct {
 
 func (x *Selection) Reset() {
 	*x = Selection{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[37]
+	mi := &file_starload_v1_plugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2557,7 +2826,7 @@ func (x *Selection) String() string {
 func (*Selection) ProtoMessage() {}
 
 func (x *Selection) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[37]
+	mi := &file_starload_v1_plugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2570,7 +2839,7 @@ func (x *Selection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Selection.ProtoReflect.Descriptor instead.
 func (*Selection) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{37}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *Selection) GetTable() string {
@@ -2612,7 +2881,7 @@ type Condition struct {
 
 func (x *Condition) Reset() {
 	*x = Condition{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[38]
+	mi := &file_starload_v1_plugin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2624,7 +2893,7 @@ func (x *Condition) String() string {
 func (*Condition) ProtoMessage() {}
 
 func (x *Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[38]
+	mi := &file_starload_v1_plugin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2637,7 +2906,7 @@ func (x *Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Condition.ProtoReflect.Descriptor instead.
 func (*Condition) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{38}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Condition) GetColumn() string {
@@ -2671,7 +2940,7 @@ type Assignment struct {
 
 func (x *Assignment) Reset() {
 	*x = Assignment{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[39]
+	mi := &file_starload_v1_plugin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2683,7 +2952,7 @@ func (x *Assignment) String() string {
 func (*Assignment) ProtoMessage() {}
 
 func (x *Assignment) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[39]
+	mi := &file_starload_v1_plugin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2696,7 +2965,7 @@ func (x *Assignment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Assignment.ProtoReflect.Descriptor instead.
 func (*Assignment) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{39}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Assignment) GetColumn() string {
@@ -2722,7 +2991,7 @@ type QueryRequest struct {
 
 func (x *QueryRequest) Reset() {
 	*x = QueryRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[40]
+	mi := &file_starload_v1_plugin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2734,7 +3003,7 @@ func (x *QueryRequest) String() string {
 func (*QueryRequest) ProtoMessage() {}
 
 func (x *QueryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[40]
+	mi := &file_starload_v1_plugin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2747,7 +3016,7 @@ func (x *QueryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueryRequest.ProtoReflect.Descriptor instead.
 func (*QueryRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{40}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *QueryRequest) GetSql() string {
@@ -2798,11 +3067,12 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\bpipeline\x18\x02 \x01(\tR\bpipeline\x12\x16\n" +
 	"\x06stream\x18\x03 \x01(\tR\x06stream\x12\x10\n" +
 	"\x03dir\x18\x04 \x01(\tR\x03dir\x12\x14\n" +
-	"\x05debug\x18\x05 \x01(\bR\x05debug\"\x81\x01\n" +
+	"\x05debug\x18\x05 \x01(\bR\x05debug\"\x95\x01\n" +
 	"\fOpenResponse\x12/\n" +
 	"\x05error\x18\x01 \x01(\v2\x19.starload.plugin.v1.ErrorR\x05error\x12\"\n" +
 	"\facknowledger\x18\x02 \x01(\bR\facknowledger\x12\x1c\n" +
-	"\tpublisher\x18\x03 \x01(\bR\tpublisher\"/\n" +
+	"\tpublisher\x18\x03 \x01(\bR\tpublisher\x12\x12\n" +
+	"\x04kept\x18\x04 \x01(\bR\x04kept\"/\n" +
 	"\x05Field\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\"\x89\x01\n" +
@@ -2878,6 +3148,21 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\x05error\x18\x01 \x01(\v2\x19.starload.plugin.v1.ErrorR\x05error\x12\x18\n" +
 	"\amembers\x18\x02 \x01(\x03R\amembers\x12\x14\n" +
 	"\x05bytes\x18\x03 \x01(\x03R\x05bytes\"N\n" +
+	"\bKeyState\x12\x14\n" +
+	"\x05epoch\x18\x01 \x01(\tR\x05epoch\x12\x16\n" +
+	"\x06change\x18\x02 \x01(\x03R\x06change\x12\x14\n" +
+	"\x05stamp\x18\x03 \x01(\tR\x05stamp\"%\n" +
+	"\rStoredRequest\x12\x14\n" +
+	"\x05scope\x18\x01 \x01(\tR\x05scope\"u\n" +
+	"\x0eStoredResponse\x12/\n" +
+	"\x05error\x18\x01 \x01(\v2\x19.starload.plugin.v1.ErrorR\x05error\x122\n" +
+	"\x05state\x18\x02 \x01(\v2\x1c.starload.plugin.v1.KeyStateR\x05state\"^\n" +
+	"\x0fRestoreResponse\x12/\n" +
+	"\x05error\x18\x01 \x01(\v2\x19.starload.plugin.v1.ErrorR\x05error\x12\x1a\n" +
+	"\brestored\x18\x02 \x01(\bR\brestored\"W\n" +
+	"\vSealRequest\x12\x14\n" +
+	"\x05scope\x18\x01 \x01(\tR\x05scope\x122\n" +
+	"\x05state\x18\x02 \x01(\v2\x1c.starload.plugin.v1.KeyStateR\x05state\"N\n" +
 	"\fWriteRequest\x12\x14\n" +
 	"\x05arrow\x18\x01 \x03(\fR\x05arrow\x12\x16\n" +
 	"\x06origin\x18\x02 \x01(\tR\x06origin\x12\x10\n" +
@@ -2954,11 +3239,14 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\x04Read\x12\x1f.starload.plugin.v1.ReadRequest\x1a .starload.plugin.v1.ReadResponse(\x010\x01\x12I\n" +
 	"\vAcknowledge\x12\x1d.starload.plugin.v1.Positions\x1a\x1b.starload.plugin.v1.Outcome2`\n" +
 	"\x03SCD\x12Y\n" +
-	"\bVersions\x12#.starload.plugin.v1.VersionsRequest\x1a$.starload.plugin.v1.VersionsResponse(\x010\x012\xf1\x01\n" +
+	"\bVersions\x12#.starload.plugin.v1.VersionsRequest\x1a$.starload.plugin.v1.VersionsResponse(\x010\x012\xd3\x03\n" +
 	"\x06KeyMap\x12J\n" +
 	"\x05Apply\x12 .starload.plugin.v1.ApplyRequest\x1a\x1b.starload.plugin.v1.Outcome(\x010\x01\x12V\n" +
 	"\aResolve\x12\".starload.plugin.v1.ResolveRequest\x1a#.starload.plugin.v1.ResolveResponse(\x010\x01\x12C\n" +
-	"\x04Size\x12\x19.starload.plugin.v1.Empty\x1a .starload.plugin.v1.SizeResponse2\xa8\x02\n" +
+	"\x04Size\x12\x19.starload.plugin.v1.Empty\x1a .starload.plugin.v1.SizeResponse\x12O\n" +
+	"\x06Stored\x12!.starload.plugin.v1.StoredRequest\x1a\".starload.plugin.v1.StoredResponse\x12I\n" +
+	"\aRestore\x12\x19.starload.plugin.v1.Empty\x1a#.starload.plugin.v1.RestoreResponse\x12D\n" +
+	"\x04Seal\x12\x1f.starload.plugin.v1.SealRequest\x1a\x1b.starload.plugin.v1.Outcome2\xa8\x02\n" +
 	"\x04Sink\x12J\n" +
 	"\x05Write\x12 .starload.plugin.v1.WriteRequest\x1a\x1b.starload.plugin.v1.Outcome(\x010\x01\x12E\n" +
 	"\x05Flush\x12\x19.starload.plugin.v1.Empty\x1a!.starload.plugin.v1.FlushResponse\x12J\n" +
@@ -2981,7 +3269,7 @@ func file_starload_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_starload_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_starload_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
+var file_starload_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
 var file_starload_v1_plugin_proto_goTypes = []any{
 	(Error_Severity)(0),      // 0: starload.plugin.v1.Error.Severity
 	(*Empty)(nil),            // 1: starload.plugin.v1.Empty
@@ -3010,22 +3298,27 @@ var file_starload_v1_plugin_proto_goTypes = []any{
 	(*ResolveRequest)(nil),   // 24: starload.plugin.v1.ResolveRequest
 	(*ResolveResponse)(nil),  // 25: starload.plugin.v1.ResolveResponse
 	(*SizeResponse)(nil),     // 26: starload.plugin.v1.SizeResponse
-	(*WriteRequest)(nil),     // 27: starload.plugin.v1.WriteRequest
-	(*FlushResponse)(nil),    // 28: starload.plugin.v1.FlushResponse
-	(*PublishRequest)(nil),   // 29: starload.plugin.v1.PublishRequest
-	(*TxRequest)(nil),        // 30: starload.plugin.v1.TxRequest
-	(*TxResponse)(nil),       // 31: starload.plugin.v1.TxResponse
-	(*Begin)(nil),            // 32: starload.plugin.v1.Begin
-	(*Lock)(nil),             // 33: starload.plugin.v1.Lock
-	(*Names)(nil),            // 34: starload.plugin.v1.Names
-	(*Table)(nil),            // 35: starload.plugin.v1.Table
-	(*Column)(nil),           // 36: starload.plugin.v1.Column
-	(*Rename)(nil),           // 37: starload.plugin.v1.Rename
-	(*Selection)(nil),        // 38: starload.plugin.v1.Selection
-	(*Condition)(nil),        // 39: starload.plugin.v1.Condition
-	(*Assignment)(nil),       // 40: starload.plugin.v1.Assignment
-	(*QueryRequest)(nil),     // 41: starload.plugin.v1.QueryRequest
-	nil,                      // 42: starload.plugin.v1.Positions.ValuesEntry
+	(*KeyState)(nil),         // 27: starload.plugin.v1.KeyState
+	(*StoredRequest)(nil),    // 28: starload.plugin.v1.StoredRequest
+	(*StoredResponse)(nil),   // 29: starload.plugin.v1.StoredResponse
+	(*RestoreResponse)(nil),  // 30: starload.plugin.v1.RestoreResponse
+	(*SealRequest)(nil),      // 31: starload.plugin.v1.SealRequest
+	(*WriteRequest)(nil),     // 32: starload.plugin.v1.WriteRequest
+	(*FlushResponse)(nil),    // 33: starload.plugin.v1.FlushResponse
+	(*PublishRequest)(nil),   // 34: starload.plugin.v1.PublishRequest
+	(*TxRequest)(nil),        // 35: starload.plugin.v1.TxRequest
+	(*TxResponse)(nil),       // 36: starload.plugin.v1.TxResponse
+	(*Begin)(nil),            // 37: starload.plugin.v1.Begin
+	(*Lock)(nil),             // 38: starload.plugin.v1.Lock
+	(*Names)(nil),            // 39: starload.plugin.v1.Names
+	(*Table)(nil),            // 40: starload.plugin.v1.Table
+	(*Column)(nil),           // 41: starload.plugin.v1.Column
+	(*Rename)(nil),           // 42: starload.plugin.v1.Rename
+	(*Selection)(nil),        // 43: starload.plugin.v1.Selection
+	(*Condition)(nil),        // 44: starload.plugin.v1.Condition
+	(*Assignment)(nil),       // 45: starload.plugin.v1.Assignment
+	(*QueryRequest)(nil),     // 46: starload.plugin.v1.QueryRequest
+	nil,                      // 47: starload.plugin.v1.Positions.ValuesEntry
 }
 var file_starload_v1_plugin_proto_depIdxs = []int32{
 	0,  // 0: starload.plugin.v1.Error.severity:type_name -> starload.plugin.v1.Error.Severity
@@ -3034,7 +3327,7 @@ var file_starload_v1_plugin_proto_depIdxs = []int32{
 	8,  // 3: starload.plugin.v1.InspectResponse.problems:type_name -> starload.plugin.v1.Problem
 	6,  // 4: starload.plugin.v1.OpenRequest.block:type_name -> starload.plugin.v1.Block
 	2,  // 5: starload.plugin.v1.OpenResponse.error:type_name -> starload.plugin.v1.Error
-	42, // 6: starload.plugin.v1.Positions.values:type_name -> starload.plugin.v1.Positions.ValuesEntry
+	47, // 6: starload.plugin.v1.Positions.values:type_name -> starload.plugin.v1.Positions.ValuesEntry
 	14, // 7: starload.plugin.v1.ReadRequest.start:type_name -> starload.plugin.v1.Start
 	12, // 8: starload.plugin.v1.ReadRequest.positions:type_name -> starload.plugin.v1.Positions
 	1,  // 9: starload.plugin.v1.ReadRequest.checkpointed:type_name -> starload.plugin.v1.Empty
@@ -3053,61 +3346,71 @@ var file_starload_v1_plugin_proto_depIdxs = []int32{
 	2,  // 22: starload.plugin.v1.VersionsResponse.error:type_name -> starload.plugin.v1.Error
 	2,  // 23: starload.plugin.v1.ResolveResponse.error:type_name -> starload.plugin.v1.Error
 	2,  // 24: starload.plugin.v1.SizeResponse.error:type_name -> starload.plugin.v1.Error
-	2,  // 25: starload.plugin.v1.FlushResponse.error:type_name -> starload.plugin.v1.Error
-	32, // 26: starload.plugin.v1.TxRequest.begin:type_name -> starload.plugin.v1.Begin
-	34, // 27: starload.plugin.v1.TxRequest.tables:type_name -> starload.plugin.v1.Names
-	35, // 28: starload.plugin.v1.TxRequest.ensure:type_name -> starload.plugin.v1.Table
-	37, // 29: starload.plugin.v1.TxRequest.rename:type_name -> starload.plugin.v1.Rename
-	38, // 30: starload.plugin.v1.TxRequest.scan:type_name -> starload.plugin.v1.Selection
-	38, // 31: starload.plugin.v1.TxRequest.update:type_name -> starload.plugin.v1.Selection
-	38, // 32: starload.plugin.v1.TxRequest.delete:type_name -> starload.plugin.v1.Selection
-	1,  // 33: starload.plugin.v1.TxRequest.commit:type_name -> starload.plugin.v1.Empty
-	2,  // 34: starload.plugin.v1.TxResponse.error:type_name -> starload.plugin.v1.Error
-	35, // 35: starload.plugin.v1.TxResponse.tables:type_name -> starload.plugin.v1.Table
-	33, // 36: starload.plugin.v1.Begin.locks:type_name -> starload.plugin.v1.Lock
-	36, // 37: starload.plugin.v1.Table.columns:type_name -> starload.plugin.v1.Column
-	34, // 38: starload.plugin.v1.Table.indexes:type_name -> starload.plugin.v1.Names
-	11, // 39: starload.plugin.v1.Column.field:type_name -> starload.plugin.v1.Field
-	39, // 40: starload.plugin.v1.Selection.on:type_name -> starload.plugin.v1.Condition
-	11, // 41: starload.plugin.v1.Selection.fields:type_name -> starload.plugin.v1.Field
-	40, // 42: starload.plugin.v1.Selection.set:type_name -> starload.plugin.v1.Assignment
-	1,  // 43: starload.plugin.v1.Plugin.Describe:input_type -> starload.plugin.v1.Empty
-	6,  // 44: starload.plugin.v1.Plugin.Inspect:input_type -> starload.plugin.v1.Block
-	9,  // 45: starload.plugin.v1.Plugin.Open:input_type -> starload.plugin.v1.OpenRequest
-	1,  // 46: starload.plugin.v1.Plugin.Close:input_type -> starload.plugin.v1.Empty
-	13, // 47: starload.plugin.v1.Source.Read:input_type -> starload.plugin.v1.ReadRequest
-	12, // 48: starload.plugin.v1.Source.Acknowledge:input_type -> starload.plugin.v1.Positions
-	21, // 49: starload.plugin.v1.SCD.Versions:input_type -> starload.plugin.v1.VersionsRequest
-	23, // 50: starload.plugin.v1.KeyMap.Apply:input_type -> starload.plugin.v1.ApplyRequest
-	24, // 51: starload.plugin.v1.KeyMap.Resolve:input_type -> starload.plugin.v1.ResolveRequest
-	1,  // 52: starload.plugin.v1.KeyMap.Size:input_type -> starload.plugin.v1.Empty
-	27, // 53: starload.plugin.v1.Sink.Write:input_type -> starload.plugin.v1.WriteRequest
-	1,  // 54: starload.plugin.v1.Sink.Flush:input_type -> starload.plugin.v1.Empty
-	29, // 55: starload.plugin.v1.Sink.Publish:input_type -> starload.plugin.v1.PublishRequest
-	1,  // 56: starload.plugin.v1.Sink.Discard:input_type -> starload.plugin.v1.Empty
-	30, // 57: starload.plugin.v1.Warehouse.Transact:input_type -> starload.plugin.v1.TxRequest
-	41, // 58: starload.plugin.v1.Warehouse.Query:input_type -> starload.plugin.v1.QueryRequest
-	4,  // 59: starload.plugin.v1.Plugin.Describe:output_type -> starload.plugin.v1.DescribeResponse
-	7,  // 60: starload.plugin.v1.Plugin.Inspect:output_type -> starload.plugin.v1.InspectResponse
-	10, // 61: starload.plugin.v1.Plugin.Open:output_type -> starload.plugin.v1.OpenResponse
-	3,  // 62: starload.plugin.v1.Plugin.Close:output_type -> starload.plugin.v1.Outcome
-	16, // 63: starload.plugin.v1.Source.Read:output_type -> starload.plugin.v1.ReadResponse
-	3,  // 64: starload.plugin.v1.Source.Acknowledge:output_type -> starload.plugin.v1.Outcome
-	22, // 65: starload.plugin.v1.SCD.Versions:output_type -> starload.plugin.v1.VersionsResponse
-	3,  // 66: starload.plugin.v1.KeyMap.Apply:output_type -> starload.plugin.v1.Outcome
-	25, // 67: starload.plugin.v1.KeyMap.Resolve:output_type -> starload.plugin.v1.ResolveResponse
-	26, // 68: starload.plugin.v1.KeyMap.Size:output_type -> starload.plugin.v1.SizeResponse
-	3,  // 69: starload.plugin.v1.Sink.Write:output_type -> starload.plugin.v1.Outcome
-	28, // 70: starload.plugin.v1.Sink.Flush:output_type -> starload.plugin.v1.FlushResponse
-	3,  // 71: starload.plugin.v1.Sink.Publish:output_type -> starload.plugin.v1.Outcome
-	3,  // 72: starload.plugin.v1.Sink.Discard:output_type -> starload.plugin.v1.Outcome
-	31, // 73: starload.plugin.v1.Warehouse.Transact:output_type -> starload.plugin.v1.TxResponse
-	31, // 74: starload.plugin.v1.Warehouse.Query:output_type -> starload.plugin.v1.TxResponse
-	59, // [59:75] is the sub-list for method output_type
-	43, // [43:59] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	2,  // 25: starload.plugin.v1.StoredResponse.error:type_name -> starload.plugin.v1.Error
+	27, // 26: starload.plugin.v1.StoredResponse.state:type_name -> starload.plugin.v1.KeyState
+	2,  // 27: starload.plugin.v1.RestoreResponse.error:type_name -> starload.plugin.v1.Error
+	27, // 28: starload.plugin.v1.SealRequest.state:type_name -> starload.plugin.v1.KeyState
+	2,  // 29: starload.plugin.v1.FlushResponse.error:type_name -> starload.plugin.v1.Error
+	37, // 30: starload.plugin.v1.TxRequest.begin:type_name -> starload.plugin.v1.Begin
+	39, // 31: starload.plugin.v1.TxRequest.tables:type_name -> starload.plugin.v1.Names
+	40, // 32: starload.plugin.v1.TxRequest.ensure:type_name -> starload.plugin.v1.Table
+	42, // 33: starload.plugin.v1.TxRequest.rename:type_name -> starload.plugin.v1.Rename
+	43, // 34: starload.plugin.v1.TxRequest.scan:type_name -> starload.plugin.v1.Selection
+	43, // 35: starload.plugin.v1.TxRequest.update:type_name -> starload.plugin.v1.Selection
+	43, // 36: starload.plugin.v1.TxRequest.delete:type_name -> starload.plugin.v1.Selection
+	1,  // 37: starload.plugin.v1.TxRequest.commit:type_name -> starload.plugin.v1.Empty
+	2,  // 38: starload.plugin.v1.TxResponse.error:type_name -> starload.plugin.v1.Error
+	40, // 39: starload.plugin.v1.TxResponse.tables:type_name -> starload.plugin.v1.Table
+	38, // 40: starload.plugin.v1.Begin.locks:type_name -> starload.plugin.v1.Lock
+	41, // 41: starload.plugin.v1.Table.columns:type_name -> starload.plugin.v1.Column
+	39, // 42: starload.plugin.v1.Table.indexes:type_name -> starload.plugin.v1.Names
+	11, // 43: starload.plugin.v1.Column.field:type_name -> starload.plugin.v1.Field
+	44, // 44: starload.plugin.v1.Selection.on:type_name -> starload.plugin.v1.Condition
+	11, // 45: starload.plugin.v1.Selection.fields:type_name -> starload.plugin.v1.Field
+	45, // 46: starload.plugin.v1.Selection.set:type_name -> starload.plugin.v1.Assignment
+	1,  // 47: starload.plugin.v1.Plugin.Describe:input_type -> starload.plugin.v1.Empty
+	6,  // 48: starload.plugin.v1.Plugin.Inspect:input_type -> starload.plugin.v1.Block
+	9,  // 49: starload.plugin.v1.Plugin.Open:input_type -> starload.plugin.v1.OpenRequest
+	1,  // 50: starload.plugin.v1.Plugin.Close:input_type -> starload.plugin.v1.Empty
+	13, // 51: starload.plugin.v1.Source.Read:input_type -> starload.plugin.v1.ReadRequest
+	12, // 52: starload.plugin.v1.Source.Acknowledge:input_type -> starload.plugin.v1.Positions
+	21, // 53: starload.plugin.v1.SCD.Versions:input_type -> starload.plugin.v1.VersionsRequest
+	23, // 54: starload.plugin.v1.KeyMap.Apply:input_type -> starload.plugin.v1.ApplyRequest
+	24, // 55: starload.plugin.v1.KeyMap.Resolve:input_type -> starload.plugin.v1.ResolveRequest
+	1,  // 56: starload.plugin.v1.KeyMap.Size:input_type -> starload.plugin.v1.Empty
+	28, // 57: starload.plugin.v1.KeyMap.Stored:input_type -> starload.plugin.v1.StoredRequest
+	1,  // 58: starload.plugin.v1.KeyMap.Restore:input_type -> starload.plugin.v1.Empty
+	31, // 59: starload.plugin.v1.KeyMap.Seal:input_type -> starload.plugin.v1.SealRequest
+	32, // 60: starload.plugin.v1.Sink.Write:input_type -> starload.plugin.v1.WriteRequest
+	1,  // 61: starload.plugin.v1.Sink.Flush:input_type -> starload.plugin.v1.Empty
+	34, // 62: starload.plugin.v1.Sink.Publish:input_type -> starload.plugin.v1.PublishRequest
+	1,  // 63: starload.plugin.v1.Sink.Discard:input_type -> starload.plugin.v1.Empty
+	35, // 64: starload.plugin.v1.Warehouse.Transact:input_type -> starload.plugin.v1.TxRequest
+	46, // 65: starload.plugin.v1.Warehouse.Query:input_type -> starload.plugin.v1.QueryRequest
+	4,  // 66: starload.plugin.v1.Plugin.Describe:output_type -> starload.plugin.v1.DescribeResponse
+	7,  // 67: starload.plugin.v1.Plugin.Inspect:output_type -> starload.plugin.v1.InspectResponse
+	10, // 68: starload.plugin.v1.Plugin.Open:output_type -> starload.plugin.v1.OpenResponse
+	3,  // 69: starload.plugin.v1.Plugin.Close:output_type -> starload.plugin.v1.Outcome
+	16, // 70: starload.plugin.v1.Source.Read:output_type -> starload.plugin.v1.ReadResponse
+	3,  // 71: starload.plugin.v1.Source.Acknowledge:output_type -> starload.plugin.v1.Outcome
+	22, // 72: starload.plugin.v1.SCD.Versions:output_type -> starload.plugin.v1.VersionsResponse
+	3,  // 73: starload.plugin.v1.KeyMap.Apply:output_type -> starload.plugin.v1.Outcome
+	25, // 74: starload.plugin.v1.KeyMap.Resolve:output_type -> starload.plugin.v1.ResolveResponse
+	26, // 75: starload.plugin.v1.KeyMap.Size:output_type -> starload.plugin.v1.SizeResponse
+	29, // 76: starload.plugin.v1.KeyMap.Stored:output_type -> starload.plugin.v1.StoredResponse
+	30, // 77: starload.plugin.v1.KeyMap.Restore:output_type -> starload.plugin.v1.RestoreResponse
+	3,  // 78: starload.plugin.v1.KeyMap.Seal:output_type -> starload.plugin.v1.Outcome
+	3,  // 79: starload.plugin.v1.Sink.Write:output_type -> starload.plugin.v1.Outcome
+	33, // 80: starload.plugin.v1.Sink.Flush:output_type -> starload.plugin.v1.FlushResponse
+	3,  // 81: starload.plugin.v1.Sink.Publish:output_type -> starload.plugin.v1.Outcome
+	3,  // 82: starload.plugin.v1.Sink.Discard:output_type -> starload.plugin.v1.Outcome
+	36, // 83: starload.plugin.v1.Warehouse.Transact:output_type -> starload.plugin.v1.TxResponse
+	36, // 84: starload.plugin.v1.Warehouse.Query:output_type -> starload.plugin.v1.TxResponse
+	66, // [66:85] is the sub-list for method output_type
+	47, // [47:66] is the sub-list for method input_type
+	47, // [47:47] is the sub-list for extension type_name
+	47, // [47:47] is the sub-list for extension extendee
+	0,  // [0:47] is the sub-list for field type_name
 }
 
 func init() { file_starload_v1_plugin_proto_init() }
@@ -3130,7 +3433,7 @@ func file_starload_v1_plugin_proto_init() {
 		(*ReadResponse_End)(nil),
 	}
 	file_starload_v1_plugin_proto_msgTypes[16].OneofWrappers = []any{}
-	file_starload_v1_plugin_proto_msgTypes[29].OneofWrappers = []any{
+	file_starload_v1_plugin_proto_msgTypes[34].OneofWrappers = []any{
 		(*TxRequest_Begin)(nil),
 		(*TxRequest_Tables)(nil),
 		(*TxRequest_Ensure)(nil),
@@ -3148,7 +3451,7 @@ func file_starload_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_starload_v1_plugin_proto_rawDesc), len(file_starload_v1_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   42,
+			NumMessages:   47,
 			NumExtensions: 0,
 			NumServices:   6,
 		},

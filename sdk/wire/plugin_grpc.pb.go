@@ -529,6 +529,9 @@ const (
 	KeyMap_Apply_FullMethodName   = "/starload.plugin.v1.KeyMap/Apply"
 	KeyMap_Resolve_FullMethodName = "/starload.plugin.v1.KeyMap/Resolve"
 	KeyMap_Size_FullMethodName    = "/starload.plugin.v1.KeyMap/Size"
+	KeyMap_Stored_FullMethodName  = "/starload.plugin.v1.KeyMap/Stored"
+	KeyMap_Restore_FullMethodName = "/starload.plugin.v1.KeyMap/Restore"
+	KeyMap_Seal_FullMethodName    = "/starload.plugin.v1.KeyMap/Seal"
 )
 
 // KeyMapClient is the client API for KeyMap service.
@@ -541,6 +544,10 @@ type KeyMapClient interface {
 	Apply(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ApplyRequest, Outcome], error)
 	Resolve(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ResolveRequest, ResolveResponse], error)
 	Size(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*SizeResponse, error)
+	// Stored, Restore and Seal are called only if OpenResponse.kept is set. Only Stored runs beside Resolve.
+	Stored(ctx context.Context, in *StoredRequest, opts ...grpc.CallOption) (*StoredResponse, error)
+	Restore(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*RestoreResponse, error)
+	Seal(ctx context.Context, in *SealRequest, opts ...grpc.CallOption) (*Outcome, error)
 }
 
 type keyMapClient struct {
@@ -587,6 +594,36 @@ func (c *keyMapClient) Size(ctx context.Context, in *Empty, opts ...grpc.CallOpt
 	return out, nil
 }
 
+func (c *keyMapClient) Stored(ctx context.Context, in *StoredRequest, opts ...grpc.CallOption) (*StoredResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StoredResponse)
+	err := c.cc.Invoke(ctx, KeyMap_Stored_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *keyMapClient) Restore(ctx context.Context, in *Empty, opts ...grpc.CallOption) (*RestoreResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RestoreResponse)
+	err := c.cc.Invoke(ctx, KeyMap_Restore_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *keyMapClient) Seal(ctx context.Context, in *SealRequest, opts ...grpc.CallOption) (*Outcome, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Outcome)
+	err := c.cc.Invoke(ctx, KeyMap_Seal_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // KeyMapServer is the server API for KeyMap service.
 // All implementations must embed UnimplementedKeyMapServer
 // for forward compatibility.
@@ -597,6 +634,10 @@ type KeyMapServer interface {
 	Apply(grpc.BidiStreamingServer[ApplyRequest, Outcome]) error
 	Resolve(grpc.BidiStreamingServer[ResolveRequest, ResolveResponse]) error
 	Size(context.Context, *Empty) (*SizeResponse, error)
+	// Stored, Restore and Seal are called only if OpenResponse.kept is set. Only Stored runs beside Resolve.
+	Stored(context.Context, *StoredRequest) (*StoredResponse, error)
+	Restore(context.Context, *Empty) (*RestoreResponse, error)
+	Seal(context.Context, *SealRequest) (*Outcome, error)
 	mustEmbedUnimplementedKeyMapServer()
 }
 
@@ -615,6 +656,15 @@ func (UnimplementedKeyMapServer) Resolve(grpc.BidiStreamingServer[ResolveRequest
 }
 func (UnimplementedKeyMapServer) Size(context.Context, *Empty) (*SizeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Size not implemented")
+}
+func (UnimplementedKeyMapServer) Stored(context.Context, *StoredRequest) (*StoredResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Stored not implemented")
+}
+func (UnimplementedKeyMapServer) Restore(context.Context, *Empty) (*RestoreResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Restore not implemented")
+}
+func (UnimplementedKeyMapServer) Seal(context.Context, *SealRequest) (*Outcome, error) {
+	return nil, status.Error(codes.Unimplemented, "method Seal not implemented")
 }
 func (UnimplementedKeyMapServer) mustEmbedUnimplementedKeyMapServer() {}
 func (UnimplementedKeyMapServer) testEmbeddedByValue()                {}
@@ -669,6 +719,60 @@ func _KeyMap_Size_Handler(srv interface{}, ctx context.Context, dec func(interfa
 	return interceptor(ctx, in, info, handler)
 }
 
+func _KeyMap_Stored_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StoredRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(KeyMapServer).Stored(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: KeyMap_Stored_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(KeyMapServer).Stored(ctx, req.(*StoredRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _KeyMap_Restore_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Empty)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(KeyMapServer).Restore(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: KeyMap_Restore_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(KeyMapServer).Restore(ctx, req.(*Empty))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _KeyMap_Seal_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SealRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(KeyMapServer).Seal(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: KeyMap_Seal_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(KeyMapServer).Seal(ctx, req.(*SealRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // KeyMap_ServiceDesc is the grpc.ServiceDesc for KeyMap service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -679,6 +783,18 @@ var KeyMap_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Size",
 			Handler:    _KeyMap_Size_Handler,
+		},
+		{
+			MethodName: "Stored",
+			Handler:    _KeyMap_Stored_Handler,
+		},
+		{
+			MethodName: "Restore",
+			Handler:    _KeyMap_Restore_Handler,
+		},
+		{
+			MethodName: "Seal",
+			Handler:    _KeyMap_Seal_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -98,14 +98,16 @@ class OpenRequest(_message.Message):
     def __init__(self, block: _Optional[_Union[Block, _Mapping]] = ..., pipeline: _Optional[str] = ..., stream: _Optional[str] = ..., dir: _Optional[str] = ..., debug: _Optional[bool] = ...) -> None: ...
 
 class OpenResponse(_message.Message):
-    __slots__ = ("error", "acknowledger", "publisher")
+    __slots__ = ("error", "acknowledger", "publisher", "kept")
     ERROR_FIELD_NUMBER: _ClassVar[int]
     ACKNOWLEDGER_FIELD_NUMBER: _ClassVar[int]
     PUBLISHER_FIELD_NUMBER: _ClassVar[int]
+    KEPT_FIELD_NUMBER: _ClassVar[int]
     error: Error
     acknowledger: bool
     publisher: bool
-    def __init__(self, error: _Optional[_Union[Error, _Mapping]] = ..., acknowledger: _Optional[bool] = ..., publisher: _Optional[bool] = ...) -> None: ...
+    kept: bool
+    def __init__(self, error: _Optional[_Union[Error, _Mapping]] = ..., acknowledger: _Optional[bool] = ..., publisher: _Optional[bool] = ..., kept: _Optional[bool] = ...) -> None: ...
 
 class Field(_message.Message):
     __slots__ = ("name", "type")
@@ -275,6 +277,46 @@ class SizeResponse(_message.Message):
     members: int
     bytes: int
     def __init__(self, error: _Optional[_Union[Error, _Mapping]] = ..., members: _Optional[int] = ..., bytes: _Optional[int] = ...) -> None: ...
+
+class KeyState(_message.Message):
+    __slots__ = ("epoch", "change", "stamp")
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    CHANGE_FIELD_NUMBER: _ClassVar[int]
+    STAMP_FIELD_NUMBER: _ClassVar[int]
+    epoch: str
+    change: int
+    stamp: str
+    def __init__(self, epoch: _Optional[str] = ..., change: _Optional[int] = ..., stamp: _Optional[str] = ...) -> None: ...
+
+class StoredRequest(_message.Message):
+    __slots__ = ("scope",)
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    scope: str
+    def __init__(self, scope: _Optional[str] = ...) -> None: ...
+
+class StoredResponse(_message.Message):
+    __slots__ = ("error", "state")
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    error: Error
+    state: KeyState
+    def __init__(self, error: _Optional[_Union[Error, _Mapping]] = ..., state: _Optional[_Union[KeyState, _Mapping]] = ...) -> None: ...
+
+class RestoreResponse(_message.Message):
+    __slots__ = ("error", "restored")
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    RESTORED_FIELD_NUMBER: _ClassVar[int]
+    error: Error
+    restored: bool
+    def __init__(self, error: _Optional[_Union[Error, _Mapping]] = ..., restored: _Optional[bool] = ...) -> None: ...
+
+class SealRequest(_message.Message):
+    __slots__ = ("scope", "state")
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    scope: str
+    state: KeyState
+    def __init__(self, scope: _Optional[str] = ..., state: _Optional[_Union[KeyState, _Mapping]] = ...) -> None: ...
 
 class WriteRequest(_message.Message):
     __slots__ = ("arrow", "origin", "key")
