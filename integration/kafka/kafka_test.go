@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"syscall"
@@ -14,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/starload/starload/integration/harness"
 )
@@ -41,6 +43,84 @@ const tally = "select count(*), count(distinct n), min(n), max(n) from fact_n"
 // eachOnce is the tally of the numbers up to count.
 func eachOnce(count int) string { return fmt.Sprintf("%d|%d|0|%d", count, count, count-1) }
 
+// star is a pipeline of a [change] topic and a [sale] topic.
+func star(customers, sales string) string {
+	return `
+dimensions:
+  customer:
+    source: ` + customers + `
+    key: id
+    changed_at: at
+    columns: {id: int, city: text, at: {type: timestamp, format: epoch_s, store: false}}
+facts:
+  sale:
+    source: ` + sales + `
+    time: at
+    columns: {n: bigint, at: {type: timestamp, format: epoch_s}}
+    lookups: {customer_key: {dimension: customer, by: customer}}`
+}
+
+const cities = "select n, city from fact_sale join dim_customer using (customer_key)"
+
+type change struct {
+	customer, at int
+	city         string
+}
+
+func (c change) record() *kgo.Record {
+	return kgo.KeyStringRecord(strconv.Itoa(c.customer), fmt.Sprintf(`{"id": %d, "at": %d, "city": %q}`, c.customer, c.at, c.city))
+}
+
+type sale struct{ n, customer, at int }
+
+func (s sale) record() *kgo.Record {
+	return kgo.KeyStringRecord(strconv.Itoa(s.n), fmt.Sprintf(`{"n": %d, "customer": %d, "at": %d}`, s.n, s.customer, s.at))
+}
+
+// awaitLog waits until a run has logged a match of the pattern, and returns its submatches.
+func awaitLog(p *harness.Project, running *harness.Process, pattern string) (match []string) {
+	p.T.Helper()
+	wanted := regexp.MustCompile(pattern)
+	watch(p, running, "the log has "+pattern, func() bool {
+		match = wanted.FindStringSubmatch(running.Log())
+		return match != nil
+	})
+	return match
+}
+
+// groupOf waits until a run is reading, and returns its consumer group.
+func groupOf(p *harness.Project, running *harness.Process) string {
+	p.T.Helper()
+	return awaitLog(p, running, `group=(\S+)\s`)[1]
+}
+
+// members counts the members of a group, or is -1 while it is rebalancing.
+func members(topic *harness.Topic, group string) int {
+	response, err := (&kmsg.DescribeGroupsRequest{Groups: []string{group}}).RequestWith(topic.T.Context(), topic.Client)
+	if err != nil || response.Groups[0].State != "Stable" {
+		return -1
+	}
+	return len(response.Groups[0].Members)
+}
+
+// watch waits for a condition that a run should bring about, and shows its log if it does not.
+func watch(p *harness.Project, running *harness.Process, what string, holds func() bool) {
+	p.T.Helper()
+	defer func() {
+		if p.T.Failed() {
+			p.T.Log(running.Log())
+		}
+	}()
+	p.Eventually(what, func() bool {
+		select {
+		case <-running.Ended():
+			p.T.Fatal("the run ended before " + what)
+		default:
+		}
+		return holds()
+	})
+}
+
 // await waits until a query on PostgreSQL gives these rows. Its tables need not exist yet.
 func await(p *harness.Project, running *harness.Process, sql string, want ...string) {
 	p.T.Helper()
@@ -48,15 +128,10 @@ func await(p *harness.Project, running *harness.Process, sql string, want ...str
 	var got []string
 	defer func() {
 		if p.T.Failed() {
-			p.T.Logf("the query gave %q, and the log is:\n%s", got, running.Log())
+			p.T.Logf("it gave %q", got)
 		}
 	}()
-	p.Eventually(fmt.Sprintf("%s gives %q", sql, want), func() bool {
-		select {
-		case <-running.Ended():
-			p.T.Fatal("the run has ended")
-		default:
-		}
+	watch(p, running, fmt.Sprintf("%s gives %q", sql, want), func() bool {
 		got = peek(p, sql)
 		return slices.Equal(got, want)
 	})

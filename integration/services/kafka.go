@@ -23,17 +23,26 @@ func Kafka(t testing.TB) string {
 	return kafka.address(t)
 }
 
-// OwnKafka starts a broker for one test, which may stop and start it. Beside its plain listener it has one that speaks
-// SASL_SSL at secure, which the given lines of server.properties set up.
-func OwnKafka(t testing.TB, properties string) (server *Server, secure string) {
+// OwnKafka starts a broker for one test, which may stop and start it.
+func OwnKafka(t testing.TB) *Server {
 	t.Helper()
-	port, err := freePort()
-	if err != nil {
-		t.Fatal(err)
+	return kafka.throwaway(t)
+}
+
+// SecureKafka starts a broker for one test. Beside its plain listener it has one that speaks SSL and one that speaks
+// SASL_SSL, which the given lines of server.properties set up.
+func SecureKafka(t testing.TB, properties string) (plain, ssl, sasl string) {
+	t.Helper()
+	for _, address := range []*string{&ssl, &sasl} {
+		port, err := freePort()
+		if err != nil {
+			t.Fatal(err)
+		}
+		*address = fmt.Sprint("127.0.0.1:", port)
 	}
-	own, secure := kafka, fmt.Sprint("127.0.0.1:", port)
-	own.create = func(s *Server) error { return createKafka(s, ",SASL_SSL://"+secure, properties) }
-	return own.throwaway(t), secure
+	own := kafka
+	own.create = func(s *Server) error { return createKafka(s, ",SSL://"+ssl+",SASL_SSL://"+sasl, properties) }
+	return own.throwaway(t).Address, ssl, sasl
 }
 
 var kafka = service{
@@ -62,7 +71,7 @@ node.id=1
 controller.quorum.voters=1@127.0.0.1:%[1]d
 controller.listener.names=CONTROLLER
 listeners=CONTROLLER://127.0.0.1:%[1]d,PLAINTEXT://%[2]s%[3]s
-listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL
+listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL
 log.dirs=data
 num.partitions=4
 offsets.topic.replication.factor=1

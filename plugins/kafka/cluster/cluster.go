@@ -117,7 +117,9 @@ func (c *Cluster) Explain(err error) error {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return fmt.Errorf("%w; set tls.ca to the authority that signed the brokers' certificates, and check tls.server_name", err)
 	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Op == "remote error" { // as crypto/tls reports one
+		err = fmt.Errorf("%w; check tls.cert and tls.key against what the brokers' listener trusts", err)
+	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("%w; the broker hung up, as it does when it stops, or when tls or sasl does not match its listener", err)
 	}
 	return sdk.Retry(err)

@@ -1,11 +1,13 @@
 package kafka
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/segmentio/kafka-go"
+	"github.com/zeebo/xxh3"
 
 	"github.com/starload/starload/plugins/format/json"
 	"github.com/starload/starload/sdk"
@@ -61,9 +63,20 @@ func (e *encoder) message(row int) (m kafka.Message) {
 	if e.deletes == nil || !e.deletes.True(row) {
 		m.Value = e.take(e.value.Append(e.block, e.columns, row))
 	}
-	e.headers[row] = kafka.Header{Key: idHeader, Value: e.take(strconv.AppendInt(append(e.block, e.id...), e.Numbers[row], 10))}
+	id := strconv.AppendInt(append(e.block, e.id...), e.Numbers[row], 10)
+	e.headers[row] = kafka.Header{Key: idHeader, Value: e.take(strconv.AppendUint(append(id, '#'), digest(m), 16))}
 	m.Headers = e.headers[row : row+1]
 	return m
+}
+
+// digest tells apart rows that come from one position, as those of a rewritten file or of a table's polls do. It
+// leaves out the last column, load_id, which is new each time that a row is sent.
+func digest(m kafka.Message) uint64 {
+	content := m.Value
+	if end := bytes.LastIndex(content, []byte(`,"load_id":`)); end >= 0 {
+		content = content[:end]
+	}
+	return xxh3.HashSeed(content, xxh3.Hash(m.Key))
 }
 
 // take keeps what was appended to the block.

@@ -36,7 +36,7 @@ type Settings struct {
 	Start          string        `default:"earliest" oneof:"earliest latest" help:"where a stream that has never read the topic begins"`
 	OnLoss         string        `default:"stop" oneof:"stop continue" help:"what to do when unread messages are gone, or the topic was created anew"`
 	Group          string        `help:"the consumer group; by default one that is made up for this stream in this warehouse"`
-	SessionTimeout time.Duration `default:"10s" help:"how long the group waits for a silent worker"`
+	SessionTimeout time.Duration `default:"10s" help:"how long the group waits for a silent worker; one that is stuck gets twice as long"`
 }
 
 // Traits implements the method that [sdk.Traits] describes.
@@ -85,6 +85,7 @@ func (s *source) Read(ctx context.Context, req sdk.Request, out sdk.Output) erro
 		return errors.New("a topic holds changes, not snapshots; leave mode out")
 	}
 	s.leave()
+	out = watchdog{Output: out, patience: 2 * s.SessionTimeout, leave: s.leave}
 	r := &reader{source: s, out: out, once: req.Once, plan: s.NewPlan(req, s.registry, s.env.Log), moved: sdk.Positions{}}
 	err := r.run(ctx)
 	if err != nil && ctx.Err() != nil {
@@ -101,10 +102,12 @@ func (s *source) Acknowledge(_ context.Context, moved sdk.Positions) error {
 	return nil
 }
 
-func (s *source) leave() {
-	if m := s.member.Swap(nil); m != nil {
+func (s *source) leave() (wasMember bool) {
+	m := s.member.Swap(nil)
+	if m != nil {
 		m.leave()
 	}
+	return m != nil
 }
 
 func (s *source) Close() error {

@@ -55,7 +55,7 @@ func (r *reader) run(ctx context.Context) error {
 		return err
 	}
 	r.member.Store(m)
-	r.share = share{alone: alone, patience: 2*r.SessionTimeout + r.CommitEvery, log: r.env.Log}
+	r.share = share{alone: alone, patience: 3*r.SessionTimeout + r.CommitEvery, log: r.env.Log}
 	for {
 		if err := r.turn(ctx, m); err != nil {
 			return err

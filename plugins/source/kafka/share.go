@@ -56,7 +56,7 @@ func (s *share) release() {
 }
 
 // partitions returns those to read, in order, given each one's stored position and end. It adopts the ones that have
-// stood still for too long: their worker hangs, or fills another warehouse, or the group itself is down.
+// stood still for too long: their worker cannot reach their broker, or fills another warehouse, or the group is down.
 func (s *share) partitions(next, ends []int64) (mine []int32) {
 	if s.others == nil {
 		s.others = map[int32]watch{}
