@@ -115,7 +115,7 @@ func (s *server) Open(ctx context.Context, req *wire.OpenRequest) (*wire.OpenRes
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	instance, err := p.Open(ctx, Env{Pipeline: req.Pipeline, Stream: req.Stream, Dir: req.Dir, Log: slog.Default()}, values)
+	instance, err := p.Open(ctx, Env{Pipeline: req.Pipeline, Stream: req.Stream, Dir: req.Dir, Log: slog.Default(), DryRun: req.DryRun}, values)
 	if err != nil {
 		return &wire.OpenResponse{Error: wireError(err)}, nil
 	}

@@ -45,7 +45,7 @@ func readRequest(start *wire.Start) (Request, error) {
 	}
 	req := Request{
 		Positions: positionsOf(start.Positions), Mode: Mode(start.Mode), Timezone: zone,
-		Once: start.Once, Records: start.Records, NotBefore: wire.Time(start.NotBefore),
+		Once: start.Once, Records: start.Records, NotBefore: wire.Time(start.NotBefore), Undone: start.Undone,
 	}
 	for _, wanted := range start.Fields {
 		f, err := wanted.Field.Column()
@@ -69,7 +69,7 @@ func positionsOf(p *wire.Positions) Positions {
 type streamOutput struct{ stream wire.Source_ReadServer }
 
 func (o streamOutput) Begin(_ context.Context, load Load) error {
-	begin := &wire.Load{Name: validText(load.Name), Time: wire.Micros(load.Time), Whole: load.Whole}
+	begin := &wire.Load{Name: validText(load.Name), Time: wire.Micros(load.Time), Whole: load.Whole, Replaces: load.Replaces}
 	return o.stream.Send(&wire.ReadResponse{Step: &wire.ReadResponse_Begin{Begin: begin}})
 }
 

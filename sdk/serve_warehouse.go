@@ -75,19 +75,35 @@ func takeStep(ctx context.Context, tx Tx, req *wire.TxRequest, yield func(arrow.
 	case *wire.TxRequest_Tables:
 		response.Tables, err = storedTables(ctx, tx, step.Tables.Names)
 	case *wire.TxRequest_Ensure:
-		err = ensure(ctx, tx, step.Ensure)
+		table, err := tableOf(step.Ensure)
+		if err != nil {
+			return nil, err
+		}
+		return response, tx.Ensure(ctx, table)
+	case *wire.TxRequest_Explain:
+		table, err := tableOf(step.Explain)
+		if err == nil {
+			response.Statements, err = tx.Explain(ctx, table)
+		}
+		return response, err
 	case *wire.TxRequest_Rename:
 		err = tx.Rename(ctx, step.Rename.Table, step.Rename.To)
 	case *wire.TxRequest_Drop:
 		err = tx.Drop(ctx, step.Drop)
 	case *wire.TxRequest_Scan:
-		fields := make([]column.Field, len(step.Scan.Fields))
-		for i, f := range step.Scan.Fields {
-			if fields[i], err = f.Column(); err != nil {
-				return nil, err
-			}
+		fields, err := selectedFields(step.Scan)
+		if err != nil {
+			return nil, err
 		}
-		err = tx.Scan(ctx, step.Scan.Table, fields, filterOf(step.Scan, rows), yield)
+		return response, tx.Scan(ctx, step.Scan.Table, fields, filterOf(step.Scan, rows), yield)
+	case *wire.TxRequest_Summarize:
+		summary, err := summaryOf(step.Summarize)
+		if err != nil {
+			return nil, err
+		}
+		return response, tx.Summarize(ctx, summary, filterOf(step.Summarize.GetSelection(), rows), yield)
+	case *wire.TxRequest_Ask:
+		err = tx.Ask(ctx, step.Ask, yield)
 	case *wire.TxRequest_Update:
 		var set []Assignment
 		for _, a := range step.Update.Set {
@@ -116,7 +132,7 @@ func yieldTo(send func(*wire.TxResponse) error) func(arrow.RecordBatch) error {
 
 func filterOf(s *wire.Selection, by arrow.RecordBatch) Filter {
 	filter := Filter{By: by}
-	for _, c := range s.On {
+	for _, c := range s.GetOn() {
 		filter.On = append(filter.On, Condition{Column: c.Column, Is: Comparison(c.Comparison), With: c.Operand})
 	}
 	return filter
@@ -135,17 +151,50 @@ func storedTables(ctx context.Context, tx Tx, names []string) ([]*wire.Table, er
 	return tables, err
 }
 
-func ensure(ctx context.Context, tx Tx, t *wire.Table) error {
+func selectedFields(s *wire.Selection) (fields []column.Field, err error) {
+	fields = make([]column.Field, len(s.GetFields()))
+	for i, f := range s.GetFields() {
+		if fields[i], err = f.Column(); err != nil {
+			return nil, err
+		}
+	}
+	return fields, nil
+}
+
+func summaryOf(m *wire.Summary) (s Summary, err error) {
+	ref := func(t *wire.Term) Ref { return Ref{int(t.GetJoin()), t.GetColumn()} }
+	for _, j := range m.Joins {
+		s.Joins = append(s.Joins, Join{j.Table, j.Key, ref(j.On)})
+	}
+	for _, t := range m.Terms {
+		s.Terms = append(s.Terms, Term{t.Name, ref(t)})
+	}
+	for _, measure := range m.Measures {
+		f, err := measure.Field.Column()
+		if err != nil {
+			return s, err
+		}
+		s.Measures = append(s.Measures, Measure{f, Function(measure.Function), measure.Term})
+	}
+	s.Table = m.Selection.GetTable()
+	s.Groups, err = selectedFields(m.Selection)
+	return s, err
+}
+
+func tableOf(t *wire.Table) (Table, error) {
 	table := Table{Name: t.Name, PrimaryKey: t.PrimaryKey, Versioned: t.Versioned}
+	if t.Release != nil {
+		table.Release = &Release{Table: t.Release.Table, As: t.Release.Column}
+	}
 	for _, index := range t.Indexes {
 		table.Indexes = append(table.Indexes, index.Names)
 	}
 	for _, c := range t.Columns {
 		f, err := c.Field.Column()
 		if err != nil {
-			return err
+			return table, err
 		}
 		table.Columns = append(table.Columns, Column{Field: f, NotNull: c.NotNull})
 	}
-	return tx.Ensure(ctx, table)
+	return table, nil
 }

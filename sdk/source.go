@@ -54,6 +54,8 @@ type Request struct {
 	Once      bool           // stop at the input's present end, even if it is a stream
 	Records   bool           // the engine may reject any row, so fill [Batch.Records] if rows have a form of their own
 	NotBefore time.Time      // with DatedSnapshots: leave out the older ones
+	// Undone names the loads whose rows have been taken back out, so that nothing can repeat them.
+	Undone []string
 }
 
 // Field is a value that the engine wants from each row.
@@ -97,6 +99,8 @@ type Load struct {
 	Name  string    // for people: the file's path, or the topic
 	Time  time.Time // a dated snapshot's time
 	Whole bool      // it is an entire input, as a file is: it is refused if too many of its own rows are bad
+	// Replaces takes the appended facts of earlier loads of this Name back out, in the same commit.
+	Replaces bool
 }
 
 // Batch is some thousands of rows. Only Rows is required.

@@ -36,6 +36,8 @@ type Tx interface {
 	// Ensure creates a table, or adds the columns and indexes that it lacks and widens those whose type differs.
 	// It leaves other columns alone.
 	Ensure(ctx context.Context, table Table) error
+	// Explain returns, for people, the statements that Ensure would run.
+	Explain(ctx context.Context, table Table) ([]string, error)
 	// Rename gives a table a new name, and frees the old one for Ensure.
 	Rename(ctx context.Context, table, to string) error
 	// Drop removes a table, if it exists, with the views that Ensure made for it.
@@ -44,6 +46,11 @@ type Tx interface {
 	// Scan yields, in any order, the rows that the filter picks, each once. Any column can be read as Text, and any
 	// integer as BigInt.
 	Scan(ctx context.Context, table string, fields []column.Field, where Filter, yield func(arrow.RecordBatch) error) error
+	// Summarize yields, in any order, the groups of the rows that the filter picks.
+	Summarize(ctx context.Context, summary Summary, where Filter, yield func(arrow.RecordBatch) error) error
+	// Ask runs a user's SQL query, and yields its result in the one column [Answer].
+	Ask(ctx context.Context, query string, yield func(arrow.RecordBatch) error) error
+
 	// Append adds rows. Their columns go by name and have the table's types; those left out take their defaults.
 	Append(ctx context.Context, table string, rows arrow.RecordBatch) error
 	// Update copies values from the filter's rows to the table's rows that they pick, and counts the latter.
@@ -58,6 +65,9 @@ type Tx interface {
 	Rollback()
 }
 
+// Answer holds each row of a user's query as a JSON object, with its columns in order and its numbers exact.
+var Answer = column.Field{Name: "row", Type: column.Text.Type()}
+
 // Table is a table as the engine wants it.
 type Table struct {
 	Name    string
@@ -68,6 +78,14 @@ type Table struct {
 	Indexes    [][]string
 	// Versioned tables have valid_from and valid_to, and get the function <name>_as_of(t) and the view <name>_current.
 	Versioned bool
+	// Release, if a versioned table has it, adds the view <name>_release: a column for its release, and then its own.
+	Release *Release
+}
+
+// Release says where a table's release is kept: in the column release of the row whose table_name names it.
+type Release struct {
+	Table string
+	As    string // the view's name for the column
 }
 
 // Column is a column of a [Table].

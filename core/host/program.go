@@ -144,6 +144,7 @@ func (p *program) open(ctx context.Context, plugin sdk.Plugin, env sdk.Env, valu
 	c.journal.sendTo(log.With("plugin", plugin.Name))
 	opened, err := call(ctx, c, "Open", wire.NewPluginClient(c.conn).Open, &wire.OpenRequest{
 		Block: block, Pipeline: env.Pipeline, Stream: env.Stream, Dir: env.Dir, Debug: log.Enabled(ctx, slog.LevelDebug),
+		DryRun: env.DryRun,
 	})
 	if err != nil {
 		c.stop()

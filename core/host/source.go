@@ -74,7 +74,7 @@ func (s source) receive(stream wire.Source_ReadClient, mayWait bool) (*wire.Read
 func (s source) takeStep(ctx context.Context, req sdk.Request, response *wire.ReadResponse, out sdk.Output) (*wire.ReadRequest, error) {
 	switch step := response.Step.(type) {
 	case *wire.ReadResponse_Begin:
-		load := sdk.Load{Name: storable(step.Begin.Name), Time: wire.Time(step.Begin.Time), Whole: step.Begin.Whole}
+		load := sdk.Load{Name: storable(step.Begin.Name), Time: wire.Time(step.Begin.Time), Whole: step.Begin.Whole, Replaces: step.Begin.Replaces}
 		if year := load.Time.Year(); year < 1 || year > 9999 {
 			return nil, s.wrong("a wrong load", fmt.Errorf("its time is in the year %d", year))
 		}
@@ -109,7 +109,7 @@ func (s source) takeStep(ctx context.Context, req sdk.Request, response *wire.Re
 func startOf(req sdk.Request) *wire.ReadRequest {
 	start := &wire.Start{
 		Positions: &wire.Positions{Values: req.Positions}, Mode: string(req.Mode), Timezone: cmp.Or(req.Timezone, time.UTC).String(),
-		Once: req.Once, Records: req.Records, NotBefore: wire.Micros(req.NotBefore),
+		Once: req.Once, Records: req.Records, NotBefore: wire.Micros(req.NotBefore), Undone: req.Undone,
 	}
 	for i, f := range req.Columns() {
 		wanted := req.Fields[i]

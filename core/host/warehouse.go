@@ -194,15 +194,27 @@ func (t *tx) Tables(ctx context.Context, names ...string) (map[string][]sdk.Stor
 }
 
 func (t *tx) Ensure(ctx context.Context, table sdk.Table) error {
+	_, err := t.step(ctx, &wire.TxRequest{Step: &wire.TxRequest_Ensure{Ensure: wireTable(table)}}, nil, nil)
+	return err
+}
+
+func (t *tx) Explain(ctx context.Context, table sdk.Table) ([]string, error) {
+	response, err := t.step(ctx, &wire.TxRequest{Step: &wire.TxRequest_Explain{Explain: wireTable(table)}}, nil, nil)
+	return response.GetStatements(), err
+}
+
+func wireTable(table sdk.Table) *wire.Table {
 	m := &wire.Table{Name: table.Name, PrimaryKey: table.PrimaryKey, Versioned: table.Versioned}
+	if table.Release != nil {
+		m.Release = &wire.Release{Table: table.Release.Table, Column: table.Release.As}
+	}
 	for _, c := range table.Columns {
 		m.Columns = append(m.Columns, &wire.Column{Field: wire.NewField(c.Field), NotNull: c.NotNull})
 	}
 	for _, index := range table.Indexes {
 		m.Indexes = append(m.Indexes, &wire.Names{Names: index})
 	}
-	_, err := t.step(ctx, &wire.TxRequest{Step: &wire.TxRequest_Ensure{Ensure: m}}, nil, nil)
-	return err
+	return m
 }
 
 func (t *tx) Rename(ctx context.Context, table, to string) error {
@@ -216,11 +228,30 @@ func (t *tx) Drop(ctx context.Context, table string) error {
 }
 
 func (t *tx) Scan(ctx context.Context, table string, fields []column.Field, where sdk.Filter, yield func(arrow.RecordBatch) error) error {
-	scan := selection(table, where)
-	for _, f := range fields {
-		scan.Fields = append(scan.Fields, wire.NewField(f))
+	return t.read(ctx, &wire.TxRequest{Step: &wire.TxRequest_Scan{Scan: selection(table, where, fields...)}}, where.By, fields, yield)
+}
+
+func (t *tx) Summarize(ctx context.Context, s sdk.Summary, where sdk.Filter, yield func(arrow.RecordBatch) error) error {
+	m := &wire.Summary{Selection: selection(s.Table, where, s.Groups...)}
+	for _, j := range s.Joins {
+		m.Joins = append(m.Joins, &wire.Join{Table: j.Table, Key: j.Key, On: &wire.Term{Join: int64(j.On.Join), Column: j.On.Column}})
 	}
-	_, err := t.step(ctx, &wire.TxRequest{Step: &wire.TxRequest_Scan{Scan: scan}}, where.By, func(batch arrow.RecordBatch) error {
+	for _, term := range s.Terms {
+		m.Terms = append(m.Terms, &wire.Term{Name: term.Name, Join: int64(term.Join), Column: term.Column})
+	}
+	for _, measure := range s.Measures {
+		m.Measures = append(m.Measures, &wire.Measure{Field: wire.NewField(measure.Field), Function: string(measure.Function), Term: measure.Of})
+	}
+	return t.read(ctx, &wire.TxRequest{Step: &wire.TxRequest_Summarize{Summarize: m}}, where.By, s.Fields(), yield)
+}
+
+func (t *tx) Ask(ctx context.Context, query string, yield func(arrow.RecordBatch) error) error {
+	return t.read(ctx, &wire.TxRequest{Step: &wire.TxRequest_Ask{Ask: query}}, nil, []column.Field{sdk.Answer}, yield)
+}
+
+// read takes a step whose result must have the fields.
+func (t *tx) read(ctx context.Context, req *wire.TxRequest, by arrow.RecordBatch, fields []column.Field, yield func(arrow.RecordBatch) error) error {
+	_, err := t.step(ctx, req, by, func(batch arrow.RecordBatch) error {
 		if err := sdk.MatchColumns(batch, fields); err != nil {
 			return t.child.wrong("a wrong batch", err)
 		}
@@ -248,8 +279,11 @@ func (t *tx) Delete(ctx context.Context, table string, where sdk.Filter) (int64,
 	return response.GetCount(), err
 }
 
-func selection(table string, where sdk.Filter) *wire.Selection {
+func selection(table string, where sdk.Filter, fields ...column.Field) *wire.Selection {
 	s := &wire.Selection{Table: table}
+	for _, f := range fields {
+		s.Fields = append(s.Fields, wire.NewField(f))
+	}
 	for _, c := range where.On {
 		s.On = append(s.On, &wire.Condition{Column: c.Column, Comparison: string(c.Is), Operand: c.With})
 	}

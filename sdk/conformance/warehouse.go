@@ -17,7 +17,7 @@ import (
 // Warehouse returns the checks of a warehouse. Each opens one instance at a time, and drops the tables that it made.
 func Warehouse(open func(ctx context.Context) (sdk.Warehouse, error)) []Check {
 	var checks []Check
-	for _, c := range slices.Concat(valueTrials, filterTrials, tableTrials, transactionTrials) {
+	for _, c := range slices.Concat(valueTrials, filterTrials, tableTrials, summaryTrials, transactionTrials) {
 		checks = append(checks, Check{c.name, func(ctx context.Context) error {
 			t := &trial{ctx: ctx, open: open, prefix: fmt.Sprintf("check_%08x_", rand.Uint32())}
 			return errors.Join(t.attempt(c.run), t.attempt((*trial).cleanUp))

@@ -543,10 +543,11 @@ func (x *Problem) GetMessage() string {
 type OpenRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Block         *Block                 `protobuf:"bytes,1,opt,name=block,proto3" json:"block,omitempty"`
-	Pipeline      string                 `protobuf:"bytes,2,opt,name=pipeline,proto3" json:"pipeline,omitempty"` // the pipeline's name
-	Stream        string                 `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`     // the dimension's or fact's name; empty for a warehouse
-	Dir           string                 `protobuf:"bytes,4,opt,name=dir,proto3" json:"dir,omitempty"`           // the pipeline file's folder
-	Debug         bool                   `protobuf:"varint,5,opt,name=debug,proto3" json:"debug,omitempty"`      // DEBUG lines are wanted
+	Pipeline      string                 `protobuf:"bytes,2,opt,name=pipeline,proto3" json:"pipeline,omitempty"`            // the pipeline's name
+	Stream        string                 `protobuf:"bytes,3,opt,name=stream,proto3" json:"stream,omitempty"`                // the dimension's or fact's name; empty for a warehouse
+	Dir           string                 `protobuf:"bytes,4,opt,name=dir,proto3" json:"dir,omitempty"`                      // the pipeline file's folder
+	Debug         bool                   `protobuf:"varint,5,opt,name=debug,proto3" json:"debug,omitempty"`                 // DEBUG lines are wanted
+	DryRun        bool                   `protobuf:"varint,6,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"` // no transaction will commit, so a warehouse should not even create itself
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -612,6 +613,13 @@ func (x *OpenRequest) GetDir() string {
 func (x *OpenRequest) GetDebug() bool {
 	if x != nil {
 		return x.Debug
+	}
+	return false
+}
+
+func (x *OpenRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
 	}
 	return false
 }
@@ -887,6 +895,7 @@ type Start struct {
 	Once          bool                   `protobuf:"varint,5,opt,name=once,proto3" json:"once,omitempty"`                                  // stop at the input's present end, even if it is a stream
 	Records       bool                   `protobuf:"varint,6,opt,name=records,proto3" json:"records,omitempty"`                            // fill _starload_record, if rows have a form of their own
 	NotBefore     *int64                 `protobuf:"varint,7,opt,name=not_before,json=notBefore,proto3,oneof" json:"not_before,omitempty"` // leave out older dated snapshots; microseconds since 1970, as all times here
+	Undone        []string               `protobuf:"bytes,8,rep,name=undone,proto3" json:"undone,omitempty"`                               // the names of loads whose rows have been taken back out
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -968,6 +977,13 @@ func (x *Start) GetNotBefore() int64 {
 		return *x.NotBefore
 	}
 	return 0
+}
+
+func (x *Start) GetUndone() []string {
+	if x != nil {
+		return x.Undone
+	}
+	return nil
 }
 
 type WantedField struct {
@@ -1206,8 +1222,9 @@ func (*ReadResponse_End) isReadResponse_Step() {}
 type Load struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Time          *int64                 `protobuf:"varint,2,opt,name=time,proto3,oneof" json:"time,omitempty"` // of a dated snapshot
-	Whole         bool                   `protobuf:"varint,3,opt,name=whole,proto3" json:"whole,omitempty"`     // it is an entire input, as a file is
+	Time          *int64                 `protobuf:"varint,2,opt,name=time,proto3,oneof" json:"time,omitempty"`   // of a dated snapshot
+	Whole         bool                   `protobuf:"varint,3,opt,name=whole,proto3" json:"whole,omitempty"`       // it is an entire input, as a file is
+	Replaces      bool                   `protobuf:"varint,4,opt,name=replaces,proto3" json:"replaces,omitempty"` // the appended facts of earlier loads of this name go, in the same commit
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1259,6 +1276,13 @@ func (x *Load) GetTime() int64 {
 func (x *Load) GetWhole() bool {
 	if x != nil {
 		return x.Whole
+	}
+	return false
+}
+
+func (x *Load) GetReplaces() bool {
+	if x != nil {
+		return x.Replaces
 	}
 	return false
 }
@@ -2188,7 +2212,8 @@ func (x *PublishRequest) GetReceipt() string {
 type TxRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Arrow [][]byte               `protobuf:"bytes,1,rep,name=arrow,proto3" json:"arrow,omitempty"` // the rows to append, or those of a filter; absent for the filter that picks all
-	// Each step has one response, but for append, which has none, and scan, which first has one for each batch.
+	// Each step has one response, but for append, which has none, and those that read rows, which first have one
+	// for each batch.
 	//
 	// Types that are valid to be assigned to Step:
 	//
@@ -2202,6 +2227,9 @@ type TxRequest struct {
 	//	*TxRequest_Update
 	//	*TxRequest_Delete
 	//	*TxRequest_Commit
+	//	*TxRequest_Explain
+	//	*TxRequest_Summarize
+	//	*TxRequest_Ask
 	Step          isTxRequest_Step `protobuf_oneof:"step"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2341,6 +2369,33 @@ func (x *TxRequest) GetCommit() *Empty {
 	return nil
 }
 
+func (x *TxRequest) GetExplain() *Table {
+	if x != nil {
+		if x, ok := x.Step.(*TxRequest_Explain); ok {
+			return x.Explain
+		}
+	}
+	return nil
+}
+
+func (x *TxRequest) GetSummarize() *Summary {
+	if x != nil {
+		if x, ok := x.Step.(*TxRequest_Summarize); ok {
+			return x.Summarize
+		}
+	}
+	return nil
+}
+
+func (x *TxRequest) GetAsk() string {
+	if x != nil {
+		if x, ok := x.Step.(*TxRequest_Ask); ok {
+			return x.Ask
+		}
+	}
+	return ""
+}
+
 type isTxRequest_Step interface {
 	isTxRequest_Step()
 }
@@ -2385,6 +2440,18 @@ type TxRequest_Commit struct {
 	Commit *Empty `protobuf:"bytes,11,opt,name=commit,proto3,oneof"`
 }
 
+type TxRequest_Explain struct {
+	Explain *Table `protobuf:"bytes,12,opt,name=explain,proto3,oneof"`
+}
+
+type TxRequest_Summarize struct {
+	Summarize *Summary `protobuf:"bytes,13,opt,name=summarize,proto3,oneof"`
+}
+
+type TxRequest_Ask struct {
+	Ask string `protobuf:"bytes,14,opt,name=ask,proto3,oneof"` // a user's query; the result's one text column, row, has each of its rows as a JSON object
+}
+
 func (*TxRequest_Begin) isTxRequest_Step() {}
 
 func (*TxRequest_Tables) isTxRequest_Step() {}
@@ -2405,12 +2472,19 @@ func (*TxRequest_Delete) isTxRequest_Step() {}
 
 func (*TxRequest_Commit) isTxRequest_Step() {}
 
+func (*TxRequest_Explain) isTxRequest_Step() {}
+
+func (*TxRequest_Summarize) isTxRequest_Step() {}
+
+func (*TxRequest_Ask) isTxRequest_Step() {}
+
 type TxResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Arrow         [][]byte               `protobuf:"bytes,1,rep,name=arrow,proto3" json:"arrow,omitempty"` // a batch of a scan or query; more responses follow
 	Error         *Error                 `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
 	Count         int64                  `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"` // of the rows updated or deleted
 	Tables        []*Table               `protobuf:"bytes,4,rep,name=tables,proto3" json:"tables,omitempty"`
+	Statements    []string               `protobuf:"bytes,5,rep,name=statements,proto3" json:"statements,omitempty"` // that ensure would run
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2469,6 +2543,13 @@ func (x *TxResponse) GetCount() int64 {
 func (x *TxResponse) GetTables() []*Table {
 	if x != nil {
 		return x.Tables
+	}
+	return nil
+}
+
+func (x *TxResponse) GetStatements() []string {
+	if x != nil {
+		return x.Statements
 	}
 	return nil
 }
@@ -2620,6 +2701,7 @@ type Table struct {
 	PrimaryKey    []string               `protobuf:"bytes,3,rep,name=primary_key,json=primaryKey,proto3" json:"primary_key,omitempty"`
 	Indexes       []*Names               `protobuf:"bytes,4,rep,name=indexes,proto3" json:"indexes,omitempty"`
 	Versioned     bool                   `protobuf:"varint,5,opt,name=versioned,proto3" json:"versioned,omitempty"`
+	Release       *Release               `protobuf:"bytes,6,opt,name=release,proto3" json:"release,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2689,6 +2771,66 @@ func (x *Table) GetVersioned() bool {
 	return false
 }
 
+func (x *Table) GetRelease() *Release {
+	if x != nil {
+		return x.Release
+	}
+	return nil
+}
+
+// Release asks for the view <name>_release, which shows on each row the release that a table has under its table_name.
+type Release struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Table         string                 `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
+	Column        string                 `protobuf:"bytes,2,opt,name=column,proto3" json:"column,omitempty"` // the view's name for it
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Release) Reset() {
+	*x = Release{}
+	mi := &file_starload_v1_plugin_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Release) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Release) ProtoMessage() {}
+
+func (x *Release) ProtoReflect() protoreflect.Message {
+	mi := &file_starload_v1_plugin_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Release.ProtoReflect.Descriptor instead.
+func (*Release) Descriptor() ([]byte, []int) {
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *Release) GetTable() string {
+	if x != nil {
+		return x.Table
+	}
+	return ""
+}
+
+func (x *Release) GetColumn() string {
+	if x != nil {
+		return x.Column
+	}
+	return ""
+}
+
 type Column struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Field         *Field                 `protobuf:"bytes,1,opt,name=field,proto3" json:"field,omitempty"`
@@ -2700,7 +2842,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[40]
+	mi := &file_starload_v1_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2712,7 +2854,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[40]
+	mi := &file_starload_v1_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2725,7 +2867,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{40}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Column) GetField() *Field {
@@ -2759,7 +2901,7 @@ type Rename struct {
 
 func (x *Rename) Reset() {
 	*x = Rename{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[41]
+	mi := &file_starload_v1_plugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2771,7 +2913,7 @@ func (x *Rename) String() string {
 func (*Rename) ProtoMessage() {}
 
 func (x *Rename) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[41]
+	mi := &file_starload_v1_plugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2784,7 +2926,7 @@ func (x *Rename) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rename.ProtoReflect.Descriptor instead.
 func (*Rename) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{41}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *Rename) GetTable() string {
@@ -2814,7 +2956,7 @@ type Selection struct {
 
 func (x *Selection) Reset() {
 	*x = Selection{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[42]
+	mi := &file_starload_v1_plugin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2826,7 +2968,7 @@ func (x *Selection) String() string {
 func (*Selection) ProtoMessage() {}
 
 func (x *Selection) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[42]
+	mi := &file_starload_v1_plugin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2839,7 +2981,7 @@ func (x *Selection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Selection.ProtoReflect.Descriptor instead.
 func (*Selection) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{42}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Selection) GetTable() string {
@@ -2881,7 +3023,7 @@ type Condition struct {
 
 func (x *Condition) Reset() {
 	*x = Condition{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[43]
+	mi := &file_starload_v1_plugin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2893,7 +3035,7 @@ func (x *Condition) String() string {
 func (*Condition) ProtoMessage() {}
 
 func (x *Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[43]
+	mi := &file_starload_v1_plugin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2906,7 +3048,7 @@ func (x *Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Condition.ProtoReflect.Descriptor instead.
 func (*Condition) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{43}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Condition) GetColumn() string {
@@ -2940,7 +3082,7 @@ type Assignment struct {
 
 func (x *Assignment) Reset() {
 	*x = Assignment{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[44]
+	mi := &file_starload_v1_plugin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2952,7 +3094,7 @@ func (x *Assignment) String() string {
 func (*Assignment) ProtoMessage() {}
 
 func (x *Assignment) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[44]
+	mi := &file_starload_v1_plugin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2965,7 +3107,7 @@ func (x *Assignment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Assignment.ProtoReflect.Descriptor instead.
 func (*Assignment) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{44}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Assignment) GetColumn() string {
@@ -2982,6 +3124,255 @@ func (x *Assignment) GetOperand() string {
 	return ""
 }
 
+// Summary is a GROUP BY over a table and the tables that its keys point to.
+type Summary struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Selection     *Selection             `protobuf:"bytes,1,opt,name=selection,proto3" json:"selection,omitempty"` // its conditions name terms, and its fields are the terms to group by
+	Joins         []*Join                `protobuf:"bytes,2,rep,name=joins,proto3" json:"joins,omitempty"`
+	Terms         []*Term                `protobuf:"bytes,3,rep,name=terms,proto3" json:"terms,omitempty"`
+	Measures      []*Measure             `protobuf:"bytes,4,rep,name=measures,proto3" json:"measures,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Summary) Reset() {
+	*x = Summary{}
+	mi := &file_starload_v1_plugin_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Summary) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Summary) ProtoMessage() {}
+
+func (x *Summary) ProtoReflect() protoreflect.Message {
+	mi := &file_starload_v1_plugin_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Summary.ProtoReflect.Descriptor instead.
+func (*Summary) Descriptor() ([]byte, []int) {
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{46}
+}
+
+func (x *Summary) GetSelection() *Selection {
+	if x != nil {
+		return x.Selection
+	}
+	return nil
+}
+
+func (x *Summary) GetJoins() []*Join {
+	if x != nil {
+		return x.Joins
+	}
+	return nil
+}
+
+func (x *Summary) GetTerms() []*Term {
+	if x != nil {
+		return x.Terms
+	}
+	return nil
+}
+
+func (x *Summary) GetMeasures() []*Measure {
+	if x != nil {
+		return x.Measures
+	}
+	return nil
+}
+
+type Join struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Table         string                 `protobuf:"bytes,1,opt,name=table,proto3" json:"table,omitempty"`
+	Key           string                 `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	On            *Term                  `protobuf:"bytes,3,opt,name=on,proto3" json:"on,omitempty"` // has no name
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Join) Reset() {
+	*x = Join{}
+	mi := &file_starload_v1_plugin_proto_msgTypes[47]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Join) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Join) ProtoMessage() {}
+
+func (x *Join) ProtoReflect() protoreflect.Message {
+	mi := &file_starload_v1_plugin_proto_msgTypes[47]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Join.ProtoReflect.Descriptor instead.
+func (*Join) Descriptor() ([]byte, []int) {
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{47}
+}
+
+func (x *Join) GetTable() string {
+	if x != nil {
+		return x.Table
+	}
+	return ""
+}
+
+func (x *Join) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Join) GetOn() *Term {
+	if x != nil {
+		return x.On
+	}
+	return nil
+}
+
+type Term struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Join          int64                  `protobuf:"varint,2,opt,name=join,proto3" json:"join,omitempty"` // the column's table: 0 for the summary's own, else a join, from 1
+	Column        string                 `protobuf:"bytes,3,opt,name=column,proto3" json:"column,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Term) Reset() {
+	*x = Term{}
+	mi := &file_starload_v1_plugin_proto_msgTypes[48]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Term) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Term) ProtoMessage() {}
+
+func (x *Term) ProtoReflect() protoreflect.Message {
+	mi := &file_starload_v1_plugin_proto_msgTypes[48]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Term.ProtoReflect.Descriptor instead.
+func (*Term) Descriptor() ([]byte, []int) {
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{48}
+}
+
+func (x *Term) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Term) GetJoin() int64 {
+	if x != nil {
+		return x.Join
+	}
+	return 0
+}
+
+func (x *Term) GetColumn() string {
+	if x != nil {
+		return x.Column
+	}
+	return ""
+}
+
+type Measure struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Field         *Field                 `protobuf:"bytes,1,opt,name=field,proto3" json:"field,omitempty"`
+	Function      string                 `protobuf:"bytes,2,opt,name=function,proto3" json:"function,omitempty"` // count, sum, min or max
+	Term          string                 `protobuf:"bytes,3,opt,name=term,proto3" json:"term,omitempty"`         // empty to count rows
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Measure) Reset() {
+	*x = Measure{}
+	mi := &file_starload_v1_plugin_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Measure) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Measure) ProtoMessage() {}
+
+func (x *Measure) ProtoReflect() protoreflect.Message {
+	mi := &file_starload_v1_plugin_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Measure.ProtoReflect.Descriptor instead.
+func (*Measure) Descriptor() ([]byte, []int) {
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *Measure) GetField() *Field {
+	if x != nil {
+		return x.Field
+	}
+	return nil
+}
+
+func (x *Measure) GetFunction() string {
+	if x != nil {
+		return x.Function
+	}
+	return ""
+}
+
+func (x *Measure) GetTerm() string {
+	if x != nil {
+		return x.Term
+	}
+	return ""
+}
+
 type QueryRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Sql           string                 `protobuf:"bytes,1,opt,name=sql,proto3" json:"sql,omitempty"`
@@ -2991,7 +3382,7 @@ type QueryRequest struct {
 
 func (x *QueryRequest) Reset() {
 	*x = QueryRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[45]
+	mi := &file_starload_v1_plugin_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3003,7 +3394,7 @@ func (x *QueryRequest) String() string {
 func (*QueryRequest) ProtoMessage() {}
 
 func (x *QueryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[45]
+	mi := &file_starload_v1_plugin_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3016,7 +3407,7 @@ func (x *QueryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueryRequest.ProtoReflect.Descriptor instead.
 func (*QueryRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{45}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *QueryRequest) GetSql() string {
@@ -3061,13 +3452,14 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\tchangelog\x18\x04 \x01(\bR\tchangelog\"7\n" +
 	"\aProblem\x12\x12\n" +
 	"\x04path\x18\x01 \x03(\tR\x04path\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\"\x9a\x01\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\"\xb3\x01\n" +
 	"\vOpenRequest\x12/\n" +
 	"\x05block\x18\x01 \x01(\v2\x19.starload.plugin.v1.BlockR\x05block\x12\x1a\n" +
 	"\bpipeline\x18\x02 \x01(\tR\bpipeline\x12\x16\n" +
 	"\x06stream\x18\x03 \x01(\tR\x06stream\x12\x10\n" +
 	"\x03dir\x18\x04 \x01(\tR\x03dir\x12\x14\n" +
-	"\x05debug\x18\x05 \x01(\bR\x05debug\"\x95\x01\n" +
+	"\x05debug\x18\x05 \x01(\bR\x05debug\x12\x17\n" +
+	"\adry_run\x18\x06 \x01(\bR\x06dryRun\"\x95\x01\n" +
 	"\fOpenResponse\x12/\n" +
 	"\x05error\x18\x01 \x01(\v2\x19.starload.plugin.v1.ErrorR\x05error\x12\"\n" +
 	"\facknowledger\x18\x02 \x01(\bR\facknowledger\x12\x1c\n" +
@@ -3085,7 +3477,7 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\x05start\x18\x01 \x01(\v2\x19.starload.plugin.v1.StartH\x00R\x05start\x12=\n" +
 	"\tpositions\x18\x02 \x01(\v2\x1d.starload.plugin.v1.PositionsH\x00R\tpositions\x12?\n" +
 	"\fcheckpointed\x18\x03 \x01(\v2\x19.starload.plugin.v1.EmptyH\x00R\fcheckpointedB\x06\n" +
-	"\x04step\"\x8e\x02\n" +
+	"\x04step\"\xa6\x02\n" +
 	"\x05Start\x127\n" +
 	"\x06fields\x18\x01 \x03(\v2\x1f.starload.plugin.v1.WantedFieldR\x06fields\x12;\n" +
 	"\tpositions\x18\x02 \x01(\v2\x1d.starload.plugin.v1.PositionsR\tpositions\x12\x12\n" +
@@ -3094,7 +3486,8 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\x04once\x18\x05 \x01(\bR\x04once\x12\x18\n" +
 	"\arecords\x18\x06 \x01(\bR\arecords\x12\"\n" +
 	"\n" +
-	"not_before\x18\a \x01(\x03H\x00R\tnotBefore\x88\x01\x01B\r\n" +
+	"not_before\x18\a \x01(\x03H\x00R\tnotBefore\x88\x01\x01\x12\x16\n" +
+	"\x06undone\x18\b \x03(\tR\x06undoneB\r\n" +
 	"\v_not_before\"\x84\x01\n" +
 	"\vWantedField\x12/\n" +
 	"\x05field\x18\x01 \x01(\v2\x19.starload.plugin.v1.FieldR\x05field\x12\x16\n" +
@@ -3111,11 +3504,12 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\tcaught_up\x18\x05 \x01(\v2\x19.starload.plugin.v1.EmptyH\x00R\bcaughtUp\x12@\n" +
 	"\rask_positions\x18\x06 \x01(\v2\x19.starload.plugin.v1.EmptyH\x00R\faskPositions\x12/\n" +
 	"\x03end\x18\a \x01(\v2\x1b.starload.plugin.v1.OutcomeH\x00R\x03endB\x06\n" +
-	"\x04step\"R\n" +
+	"\x04step\"n\n" +
 	"\x04Load\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
 	"\x04time\x18\x02 \x01(\x03H\x00R\x04time\x88\x01\x01\x12\x14\n" +
-	"\x05whole\x18\x03 \x01(\bR\x05wholeB\a\n" +
+	"\x05whole\x18\x03 \x01(\bR\x05whole\x12\x1a\n" +
+	"\breplaces\x18\x04 \x01(\bR\breplacesB\a\n" +
 	"\x05_time\"\xca\x01\n" +
 	"\x05Batch\x12\x16\n" +
 	"\x06origin\x18\x01 \x01(\tR\x06origin\x12\x14\n" +
@@ -3171,7 +3565,7 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\x05error\x18\x01 \x01(\v2\x19.starload.plugin.v1.ErrorR\x05error\x12\x18\n" +
 	"\areceipt\x18\x02 \x01(\tR\areceipt\"*\n" +
 	"\x0ePublishRequest\x12\x18\n" +
-	"\areceipt\x18\x01 \x01(\tR\areceipt\"\x88\x04\n" +
+	"\areceipt\x18\x01 \x01(\tR\areceipt\"\x90\x05\n" +
 	"\tTxRequest\x12\x14\n" +
 	"\x05arrow\x18\x01 \x03(\fR\x05arrow\x121\n" +
 	"\x05begin\x18\x02 \x01(\v2\x19.starload.plugin.v1.BeginH\x00R\x05begin\x123\n" +
@@ -3184,28 +3578,38 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\x06update\x18\t \x01(\v2\x1d.starload.plugin.v1.SelectionH\x00R\x06update\x127\n" +
 	"\x06delete\x18\n" +
 	" \x01(\v2\x1d.starload.plugin.v1.SelectionH\x00R\x06delete\x123\n" +
-	"\x06commit\x18\v \x01(\v2\x19.starload.plugin.v1.EmptyH\x00R\x06commitB\x06\n" +
-	"\x04step\"\x9c\x01\n" +
+	"\x06commit\x18\v \x01(\v2\x19.starload.plugin.v1.EmptyH\x00R\x06commit\x125\n" +
+	"\aexplain\x18\f \x01(\v2\x19.starload.plugin.v1.TableH\x00R\aexplain\x12;\n" +
+	"\tsummarize\x18\r \x01(\v2\x1b.starload.plugin.v1.SummaryH\x00R\tsummarize\x12\x12\n" +
+	"\x03ask\x18\x0e \x01(\tH\x00R\x03askB\x06\n" +
+	"\x04step\"\xbc\x01\n" +
 	"\n" +
 	"TxResponse\x12\x14\n" +
 	"\x05arrow\x18\x01 \x03(\fR\x05arrow\x12/\n" +
 	"\x05error\x18\x02 \x01(\v2\x19.starload.plugin.v1.ErrorR\x05error\x12\x14\n" +
 	"\x05count\x18\x03 \x01(\x03R\x05count\x121\n" +
-	"\x06tables\x18\x04 \x03(\v2\x19.starload.plugin.v1.TableR\x06tables\"7\n" +
+	"\x06tables\x18\x04 \x03(\v2\x19.starload.plugin.v1.TableR\x06tables\x12\x1e\n" +
+	"\n" +
+	"statements\x18\x05 \x03(\tR\n" +
+	"statements\"7\n" +
 	"\x05Begin\x12.\n" +
 	"\x05locks\x18\x01 \x03(\v2\x18.starload.plugin.v1.LockR\x05locks\"2\n" +
 	"\x04Lock\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06shared\x18\x02 \x01(\bR\x06shared\"\x1d\n" +
 	"\x05Names\x12\x14\n" +
-	"\x05names\x18\x01 \x03(\tR\x05names\"\xc5\x01\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names\"\xfc\x01\n" +
 	"\x05Table\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x124\n" +
 	"\acolumns\x18\x02 \x03(\v2\x1a.starload.plugin.v1.ColumnR\acolumns\x12\x1f\n" +
 	"\vprimary_key\x18\x03 \x03(\tR\n" +
 	"primaryKey\x123\n" +
 	"\aindexes\x18\x04 \x03(\v2\x19.starload.plugin.v1.NamesR\aindexes\x12\x1c\n" +
-	"\tversioned\x18\x05 \x01(\bR\tversioned\"n\n" +
+	"\tversioned\x18\x05 \x01(\bR\tversioned\x125\n" +
+	"\arelease\x18\x06 \x01(\v2\x1b.starload.plugin.v1.ReleaseR\arelease\"7\n" +
+	"\aRelease\x12\x14\n" +
+	"\x05table\x18\x01 \x01(\tR\x05table\x12\x16\n" +
+	"\x06column\x18\x02 \x01(\tR\x06column\"n\n" +
 	"\x06Column\x12/\n" +
 	"\x05field\x18\x01 \x01(\v2\x19.starload.plugin.v1.FieldR\x05field\x12\x19\n" +
 	"\bnot_null\x18\x02 \x01(\bR\anotNull\x12\x18\n" +
@@ -3227,7 +3631,24 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"Assignment\x12\x16\n" +
 	"\x06column\x18\x01 \x01(\tR\x06column\x12\x18\n" +
-	"\aoperand\x18\x02 \x01(\tR\aoperand\" \n" +
+	"\aoperand\x18\x02 \x01(\tR\aoperand\"\xdf\x01\n" +
+	"\aSummary\x12;\n" +
+	"\tselection\x18\x01 \x01(\v2\x1d.starload.plugin.v1.SelectionR\tselection\x12.\n" +
+	"\x05joins\x18\x02 \x03(\v2\x18.starload.plugin.v1.JoinR\x05joins\x12.\n" +
+	"\x05terms\x18\x03 \x03(\v2\x18.starload.plugin.v1.TermR\x05terms\x127\n" +
+	"\bmeasures\x18\x04 \x03(\v2\x1b.starload.plugin.v1.MeasureR\bmeasures\"X\n" +
+	"\x04Join\x12\x14\n" +
+	"\x05table\x18\x01 \x01(\tR\x05table\x12\x10\n" +
+	"\x03key\x18\x02 \x01(\tR\x03key\x12(\n" +
+	"\x02on\x18\x03 \x01(\v2\x18.starload.plugin.v1.TermR\x02on\"F\n" +
+	"\x04Term\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04join\x18\x02 \x01(\x03R\x04join\x12\x16\n" +
+	"\x06column\x18\x03 \x01(\tR\x06column\"j\n" +
+	"\aMeasure\x12/\n" +
+	"\x05field\x18\x01 \x01(\v2\x19.starload.plugin.v1.FieldR\x05field\x12\x1a\n" +
+	"\bfunction\x18\x02 \x01(\tR\bfunction\x12\x12\n" +
+	"\x04term\x18\x03 \x01(\tR\x04term\" \n" +
 	"\fQueryRequest\x12\x10\n" +
 	"\x03sql\x18\x01 \x01(\tR\x03sql2\xac\x02\n" +
 	"\x06Plugin\x12K\n" +
@@ -3269,7 +3690,7 @@ func file_starload_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_starload_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_starload_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
+var file_starload_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 52)
 var file_starload_v1_plugin_proto_goTypes = []any{
 	(Error_Severity)(0),      // 0: starload.plugin.v1.Error.Severity
 	(*Empty)(nil),            // 1: starload.plugin.v1.Empty
@@ -3312,13 +3733,18 @@ var file_starload_v1_plugin_proto_goTypes = []any{
 	(*Lock)(nil),             // 38: starload.plugin.v1.Lock
 	(*Names)(nil),            // 39: starload.plugin.v1.Names
 	(*Table)(nil),            // 40: starload.plugin.v1.Table
-	(*Column)(nil),           // 41: starload.plugin.v1.Column
-	(*Rename)(nil),           // 42: starload.plugin.v1.Rename
-	(*Selection)(nil),        // 43: starload.plugin.v1.Selection
-	(*Condition)(nil),        // 44: starload.plugin.v1.Condition
-	(*Assignment)(nil),       // 45: starload.plugin.v1.Assignment
-	(*QueryRequest)(nil),     // 46: starload.plugin.v1.QueryRequest
-	nil,                      // 47: starload.plugin.v1.Positions.ValuesEntry
+	(*Release)(nil),          // 41: starload.plugin.v1.Release
+	(*Column)(nil),           // 42: starload.plugin.v1.Column
+	(*Rename)(nil),           // 43: starload.plugin.v1.Rename
+	(*Selection)(nil),        // 44: starload.plugin.v1.Selection
+	(*Condition)(nil),        // 45: starload.plugin.v1.Condition
+	(*Assignment)(nil),       // 46: starload.plugin.v1.Assignment
+	(*Summary)(nil),          // 47: starload.plugin.v1.Summary
+	(*Join)(nil),             // 48: starload.plugin.v1.Join
+	(*Term)(nil),             // 49: starload.plugin.v1.Term
+	(*Measure)(nil),          // 50: starload.plugin.v1.Measure
+	(*QueryRequest)(nil),     // 51: starload.plugin.v1.QueryRequest
+	nil,                      // 52: starload.plugin.v1.Positions.ValuesEntry
 }
 var file_starload_v1_plugin_proto_depIdxs = []int32{
 	0,  // 0: starload.plugin.v1.Error.severity:type_name -> starload.plugin.v1.Error.Severity
@@ -3327,7 +3753,7 @@ var file_starload_v1_plugin_proto_depIdxs = []int32{
 	8,  // 3: starload.plugin.v1.InspectResponse.problems:type_name -> starload.plugin.v1.Problem
 	6,  // 4: starload.plugin.v1.OpenRequest.block:type_name -> starload.plugin.v1.Block
 	2,  // 5: starload.plugin.v1.OpenResponse.error:type_name -> starload.plugin.v1.Error
-	47, // 6: starload.plugin.v1.Positions.values:type_name -> starload.plugin.v1.Positions.ValuesEntry
+	52, // 6: starload.plugin.v1.Positions.values:type_name -> starload.plugin.v1.Positions.ValuesEntry
 	14, // 7: starload.plugin.v1.ReadRequest.start:type_name -> starload.plugin.v1.Start
 	12, // 8: starload.plugin.v1.ReadRequest.positions:type_name -> starload.plugin.v1.Positions
 	1,  // 9: starload.plugin.v1.ReadRequest.checkpointed:type_name -> starload.plugin.v1.Empty
@@ -3354,63 +3780,72 @@ var file_starload_v1_plugin_proto_depIdxs = []int32{
 	37, // 30: starload.plugin.v1.TxRequest.begin:type_name -> starload.plugin.v1.Begin
 	39, // 31: starload.plugin.v1.TxRequest.tables:type_name -> starload.plugin.v1.Names
 	40, // 32: starload.plugin.v1.TxRequest.ensure:type_name -> starload.plugin.v1.Table
-	42, // 33: starload.plugin.v1.TxRequest.rename:type_name -> starload.plugin.v1.Rename
-	43, // 34: starload.plugin.v1.TxRequest.scan:type_name -> starload.plugin.v1.Selection
-	43, // 35: starload.plugin.v1.TxRequest.update:type_name -> starload.plugin.v1.Selection
-	43, // 36: starload.plugin.v1.TxRequest.delete:type_name -> starload.plugin.v1.Selection
+	43, // 33: starload.plugin.v1.TxRequest.rename:type_name -> starload.plugin.v1.Rename
+	44, // 34: starload.plugin.v1.TxRequest.scan:type_name -> starload.plugin.v1.Selection
+	44, // 35: starload.plugin.v1.TxRequest.update:type_name -> starload.plugin.v1.Selection
+	44, // 36: starload.plugin.v1.TxRequest.delete:type_name -> starload.plugin.v1.Selection
 	1,  // 37: starload.plugin.v1.TxRequest.commit:type_name -> starload.plugin.v1.Empty
-	2,  // 38: starload.plugin.v1.TxResponse.error:type_name -> starload.plugin.v1.Error
-	40, // 39: starload.plugin.v1.TxResponse.tables:type_name -> starload.plugin.v1.Table
-	38, // 40: starload.plugin.v1.Begin.locks:type_name -> starload.plugin.v1.Lock
-	41, // 41: starload.plugin.v1.Table.columns:type_name -> starload.plugin.v1.Column
-	39, // 42: starload.plugin.v1.Table.indexes:type_name -> starload.plugin.v1.Names
-	11, // 43: starload.plugin.v1.Column.field:type_name -> starload.plugin.v1.Field
-	44, // 44: starload.plugin.v1.Selection.on:type_name -> starload.plugin.v1.Condition
-	11, // 45: starload.plugin.v1.Selection.fields:type_name -> starload.plugin.v1.Field
-	45, // 46: starload.plugin.v1.Selection.set:type_name -> starload.plugin.v1.Assignment
-	1,  // 47: starload.plugin.v1.Plugin.Describe:input_type -> starload.plugin.v1.Empty
-	6,  // 48: starload.plugin.v1.Plugin.Inspect:input_type -> starload.plugin.v1.Block
-	9,  // 49: starload.plugin.v1.Plugin.Open:input_type -> starload.plugin.v1.OpenRequest
-	1,  // 50: starload.plugin.v1.Plugin.Close:input_type -> starload.plugin.v1.Empty
-	13, // 51: starload.plugin.v1.Source.Read:input_type -> starload.plugin.v1.ReadRequest
-	12, // 52: starload.plugin.v1.Source.Acknowledge:input_type -> starload.plugin.v1.Positions
-	21, // 53: starload.plugin.v1.SCD.Versions:input_type -> starload.plugin.v1.VersionsRequest
-	23, // 54: starload.plugin.v1.KeyMap.Apply:input_type -> starload.plugin.v1.ApplyRequest
-	24, // 55: starload.plugin.v1.KeyMap.Resolve:input_type -> starload.plugin.v1.ResolveRequest
-	1,  // 56: starload.plugin.v1.KeyMap.Size:input_type -> starload.plugin.v1.Empty
-	28, // 57: starload.plugin.v1.KeyMap.Stored:input_type -> starload.plugin.v1.StoredRequest
-	1,  // 58: starload.plugin.v1.KeyMap.Restore:input_type -> starload.plugin.v1.Empty
-	31, // 59: starload.plugin.v1.KeyMap.Seal:input_type -> starload.plugin.v1.SealRequest
-	32, // 60: starload.plugin.v1.Sink.Write:input_type -> starload.plugin.v1.WriteRequest
-	1,  // 61: starload.plugin.v1.Sink.Flush:input_type -> starload.plugin.v1.Empty
-	34, // 62: starload.plugin.v1.Sink.Publish:input_type -> starload.plugin.v1.PublishRequest
-	1,  // 63: starload.plugin.v1.Sink.Discard:input_type -> starload.plugin.v1.Empty
-	35, // 64: starload.plugin.v1.Warehouse.Transact:input_type -> starload.plugin.v1.TxRequest
-	46, // 65: starload.plugin.v1.Warehouse.Query:input_type -> starload.plugin.v1.QueryRequest
-	4,  // 66: starload.plugin.v1.Plugin.Describe:output_type -> starload.plugin.v1.DescribeResponse
-	7,  // 67: starload.plugin.v1.Plugin.Inspect:output_type -> starload.plugin.v1.InspectResponse
-	10, // 68: starload.plugin.v1.Plugin.Open:output_type -> starload.plugin.v1.OpenResponse
-	3,  // 69: starload.plugin.v1.Plugin.Close:output_type -> starload.plugin.v1.Outcome
-	16, // 70: starload.plugin.v1.Source.Read:output_type -> starload.plugin.v1.ReadResponse
-	3,  // 71: starload.plugin.v1.Source.Acknowledge:output_type -> starload.plugin.v1.Outcome
-	22, // 72: starload.plugin.v1.SCD.Versions:output_type -> starload.plugin.v1.VersionsResponse
-	3,  // 73: starload.plugin.v1.KeyMap.Apply:output_type -> starload.plugin.v1.Outcome
-	25, // 74: starload.plugin.v1.KeyMap.Resolve:output_type -> starload.plugin.v1.ResolveResponse
-	26, // 75: starload.plugin.v1.KeyMap.Size:output_type -> starload.plugin.v1.SizeResponse
-	29, // 76: starload.plugin.v1.KeyMap.Stored:output_type -> starload.plugin.v1.StoredResponse
-	30, // 77: starload.plugin.v1.KeyMap.Restore:output_type -> starload.plugin.v1.RestoreResponse
-	3,  // 78: starload.plugin.v1.KeyMap.Seal:output_type -> starload.plugin.v1.Outcome
-	3,  // 79: starload.plugin.v1.Sink.Write:output_type -> starload.plugin.v1.Outcome
-	33, // 80: starload.plugin.v1.Sink.Flush:output_type -> starload.plugin.v1.FlushResponse
-	3,  // 81: starload.plugin.v1.Sink.Publish:output_type -> starload.plugin.v1.Outcome
-	3,  // 82: starload.plugin.v1.Sink.Discard:output_type -> starload.plugin.v1.Outcome
-	36, // 83: starload.plugin.v1.Warehouse.Transact:output_type -> starload.plugin.v1.TxResponse
-	36, // 84: starload.plugin.v1.Warehouse.Query:output_type -> starload.plugin.v1.TxResponse
-	66, // [66:85] is the sub-list for method output_type
-	47, // [47:66] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	40, // 38: starload.plugin.v1.TxRequest.explain:type_name -> starload.plugin.v1.Table
+	47, // 39: starload.plugin.v1.TxRequest.summarize:type_name -> starload.plugin.v1.Summary
+	2,  // 40: starload.plugin.v1.TxResponse.error:type_name -> starload.plugin.v1.Error
+	40, // 41: starload.plugin.v1.TxResponse.tables:type_name -> starload.plugin.v1.Table
+	38, // 42: starload.plugin.v1.Begin.locks:type_name -> starload.plugin.v1.Lock
+	42, // 43: starload.plugin.v1.Table.columns:type_name -> starload.plugin.v1.Column
+	39, // 44: starload.plugin.v1.Table.indexes:type_name -> starload.plugin.v1.Names
+	41, // 45: starload.plugin.v1.Table.release:type_name -> starload.plugin.v1.Release
+	11, // 46: starload.plugin.v1.Column.field:type_name -> starload.plugin.v1.Field
+	45, // 47: starload.plugin.v1.Selection.on:type_name -> starload.plugin.v1.Condition
+	11, // 48: starload.plugin.v1.Selection.fields:type_name -> starload.plugin.v1.Field
+	46, // 49: starload.plugin.v1.Selection.set:type_name -> starload.plugin.v1.Assignment
+	44, // 50: starload.plugin.v1.Summary.selection:type_name -> starload.plugin.v1.Selection
+	48, // 51: starload.plugin.v1.Summary.joins:type_name -> starload.plugin.v1.Join
+	49, // 52: starload.plugin.v1.Summary.terms:type_name -> starload.plugin.v1.Term
+	50, // 53: starload.plugin.v1.Summary.measures:type_name -> starload.plugin.v1.Measure
+	49, // 54: starload.plugin.v1.Join.on:type_name -> starload.plugin.v1.Term
+	11, // 55: starload.plugin.v1.Measure.field:type_name -> starload.plugin.v1.Field
+	1,  // 56: starload.plugin.v1.Plugin.Describe:input_type -> starload.plugin.v1.Empty
+	6,  // 57: starload.plugin.v1.Plugin.Inspect:input_type -> starload.plugin.v1.Block
+	9,  // 58: starload.plugin.v1.Plugin.Open:input_type -> starload.plugin.v1.OpenRequest
+	1,  // 59: starload.plugin.v1.Plugin.Close:input_type -> starload.plugin.v1.Empty
+	13, // 60: starload.plugin.v1.Source.Read:input_type -> starload.plugin.v1.ReadRequest
+	12, // 61: starload.plugin.v1.Source.Acknowledge:input_type -> starload.plugin.v1.Positions
+	21, // 62: starload.plugin.v1.SCD.Versions:input_type -> starload.plugin.v1.VersionsRequest
+	23, // 63: starload.plugin.v1.KeyMap.Apply:input_type -> starload.plugin.v1.ApplyRequest
+	24, // 64: starload.plugin.v1.KeyMap.Resolve:input_type -> starload.plugin.v1.ResolveRequest
+	1,  // 65: starload.plugin.v1.KeyMap.Size:input_type -> starload.plugin.v1.Empty
+	28, // 66: starload.plugin.v1.KeyMap.Stored:input_type -> starload.plugin.v1.StoredRequest
+	1,  // 67: starload.plugin.v1.KeyMap.Restore:input_type -> starload.plugin.v1.Empty
+	31, // 68: starload.plugin.v1.KeyMap.Seal:input_type -> starload.plugin.v1.SealRequest
+	32, // 69: starload.plugin.v1.Sink.Write:input_type -> starload.plugin.v1.WriteRequest
+	1,  // 70: starload.plugin.v1.Sink.Flush:input_type -> starload.plugin.v1.Empty
+	34, // 71: starload.plugin.v1.Sink.Publish:input_type -> starload.plugin.v1.PublishRequest
+	1,  // 72: starload.plugin.v1.Sink.Discard:input_type -> starload.plugin.v1.Empty
+	35, // 73: starload.plugin.v1.Warehouse.Transact:input_type -> starload.plugin.v1.TxRequest
+	51, // 74: starload.plugin.v1.Warehouse.Query:input_type -> starload.plugin.v1.QueryRequest
+	4,  // 75: starload.plugin.v1.Plugin.Describe:output_type -> starload.plugin.v1.DescribeResponse
+	7,  // 76: starload.plugin.v1.Plugin.Inspect:output_type -> starload.plugin.v1.InspectResponse
+	10, // 77: starload.plugin.v1.Plugin.Open:output_type -> starload.plugin.v1.OpenResponse
+	3,  // 78: starload.plugin.v1.Plugin.Close:output_type -> starload.plugin.v1.Outcome
+	16, // 79: starload.plugin.v1.Source.Read:output_type -> starload.plugin.v1.ReadResponse
+	3,  // 80: starload.plugin.v1.Source.Acknowledge:output_type -> starload.plugin.v1.Outcome
+	22, // 81: starload.plugin.v1.SCD.Versions:output_type -> starload.plugin.v1.VersionsResponse
+	3,  // 82: starload.plugin.v1.KeyMap.Apply:output_type -> starload.plugin.v1.Outcome
+	25, // 83: starload.plugin.v1.KeyMap.Resolve:output_type -> starload.plugin.v1.ResolveResponse
+	26, // 84: starload.plugin.v1.KeyMap.Size:output_type -> starload.plugin.v1.SizeResponse
+	29, // 85: starload.plugin.v1.KeyMap.Stored:output_type -> starload.plugin.v1.StoredResponse
+	30, // 86: starload.plugin.v1.KeyMap.Restore:output_type -> starload.plugin.v1.RestoreResponse
+	3,  // 87: starload.plugin.v1.KeyMap.Seal:output_type -> starload.plugin.v1.Outcome
+	3,  // 88: starload.plugin.v1.Sink.Write:output_type -> starload.plugin.v1.Outcome
+	33, // 89: starload.plugin.v1.Sink.Flush:output_type -> starload.plugin.v1.FlushResponse
+	3,  // 90: starload.plugin.v1.Sink.Publish:output_type -> starload.plugin.v1.Outcome
+	3,  // 91: starload.plugin.v1.Sink.Discard:output_type -> starload.plugin.v1.Outcome
+	36, // 92: starload.plugin.v1.Warehouse.Transact:output_type -> starload.plugin.v1.TxResponse
+	36, // 93: starload.plugin.v1.Warehouse.Query:output_type -> starload.plugin.v1.TxResponse
+	75, // [75:94] is the sub-list for method output_type
+	56, // [56:75] is the sub-list for method input_type
+	56, // [56:56] is the sub-list for extension type_name
+	56, // [56:56] is the sub-list for extension extendee
+	0,  // [0:56] is the sub-list for field type_name
 }
 
 func init() { file_starload_v1_plugin_proto_init() }
@@ -3444,6 +3879,9 @@ func file_starload_v1_plugin_proto_init() {
 		(*TxRequest_Update)(nil),
 		(*TxRequest_Delete)(nil),
 		(*TxRequest_Commit)(nil),
+		(*TxRequest_Explain)(nil),
+		(*TxRequest_Summarize)(nil),
+		(*TxRequest_Ask)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -3451,7 +3889,7 @@ func file_starload_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_starload_v1_plugin_proto_rawDesc), len(file_starload_v1_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   47,
+			NumMessages:   52,
 			NumExtensions: 0,
 			NumServices:   6,
 		},

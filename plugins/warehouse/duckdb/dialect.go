@@ -3,6 +3,8 @@
 package duckdb
 
 import (
+	"strings"
+
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk/column"
 )
@@ -34,4 +36,5 @@ var dialect = &sqlwarehouse.Dialect{
 		return "CREATE OR REPLACE MACRO " + function + "(t) AS TABLE " + rows("CAST(t AS TIMESTAMPTZ)")
 	},
 	DropAsOf: func(function string) string { return "DROP MACRO TABLE IF EXISTS " + function },
+	Literal:  func(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" },
 }

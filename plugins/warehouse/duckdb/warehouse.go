@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,7 +22,7 @@ var errClosed = errors.New("the warehouse is closed")
 
 type warehouse struct {
 	limits limits
-	locks  lockTable
+	locks  sdk.LockTable
 
 	mu     sync.Mutex
 	db     *duckclient.Database
@@ -31,11 +32,17 @@ type warehouse struct {
 }
 
 func open(_ context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
-	path, err := resolve(env.Path(cmp.Or(s.Path, env.Pipeline+".duckdb")))
-	if err != nil {
+	w := &warehouse{limits: limits{fixed: s.MemoryLimit != "", megabytes: loadingMegabytes}}
+	path := env.Path(cmp.Or(s.Path, env.Pipeline+".duckdb"))
+	_, err := os.Stat(path)
+	if env.DryRun && errors.Is(err, fs.ErrNotExist) {
+		w.limits.fixed = true // there is no disk to spill to
+		w.db, err = duckclient.InMemory(duckclient.Options{"temp_directory": ""})
+		return w, err
+	}
+	if path, err = resolve(path); err != nil {
 		return nil, err
 	}
-	w := &warehouse{limits: limits{fixed: s.MemoryLimit != "", megabytes: loadingMegabytes}}
 	w.db, err = duckclient.Open(path, duckclient.Options{
 		"memory_limit":                 cmp.Or(s.MemoryLimit, fmt.Sprint(loadingMegabytes, "MB")),
 		"temp_directory":               path + ".tmp",
@@ -102,7 +109,7 @@ func (w *warehouse) release(c *duckclient.Conn, reuse bool) {
 }
 
 func (w *warehouse) Begin(ctx context.Context, locks ...sdk.Lock) (sdk.Tx, error) {
-	unlock, err := w.locks.acquire(ctx, locks)
+	unlock, err := w.locks.Acquire(ctx, locks)
 	if err != nil {
 		return nil, err
 	}

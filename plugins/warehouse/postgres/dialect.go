@@ -57,10 +57,20 @@ func newDialect(schema string) *sqlwarehouse.Dialect {
 		},
 		// A body in a string is parsed at each use, so its * follows the table. The planner inlines it.
 		CreateAsOf: func(function, table string, rows func(string) string) string {
-			body := strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(rows("$1"))
 			return "CREATE OR REPLACE FUNCTION " + function + "(t timestamptz) RETURNS SETOF " + table +
-				" LANGUAGE sql STABLE PARALLEL SAFE AS E'" + body + "'"
+				" LANGUAGE sql STABLE PARALLEL SAFE AS " + literal(rows("$1"))
 		},
 		DropAsOf: func(function string) string { return "DROP FUNCTION IF EXISTS " + function + "(timestamptz)" },
+		Literal:  literal,
+		EnterSchema: func() sqlwarehouse.Statement {
+			return sqlwarehouse.Statement{SQL: enterSchema, Params: sqlwarehouse.Texts(quoted)}
+		},
 	}
+}
+
+// enterSchema puts a schema first in the transaction's search path.
+const enterSchema = "SELECT set_config('search_path', concat_ws(', ', $1::text, nullif(current_setting('search_path'), '')), true)"
+
+func literal(text string) string {
+	return "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(text) + "'"
 }

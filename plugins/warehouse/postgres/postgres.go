@@ -49,6 +49,8 @@ type warehouse struct {
 	timeout time.Duration
 	log     *slog.Logger
 
+	lacksSchema bool // in a dry run, so each transaction makes its own
+
 	alive context.Context // ends at Close
 	close context.CancelFunc
 }
@@ -67,14 +69,14 @@ func open(ctx context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
 		w.close()
 		return nil, err
 	}
-	if err := w.createSchema(ctx); err != nil {
+	if err := w.createSchema(ctx, env.DryRun); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
 }
 
 // createSchema looks before it creates, because IF NOT EXISTS needs the right to create even if there is nothing to do.
-func (w *warehouse) createSchema(ctx context.Context) error {
+func (w *warehouse) createSchema(ctx context.Context, dryRun bool) error {
 	s, err := w.begin(ctx, nil)
 	if err != nil {
 		return err
@@ -83,21 +85,28 @@ func (w *warehouse) createSchema(ctx context.Context) error {
 	found, err := s.Exec(ctx, sqlwarehouse.Statement{
 		SQL: "SELECT FROM pg_catalog.pg_namespace WHERE nspname = $1", Params: sqlwarehouse.Texts(w.schema),
 	})
-	if err != nil || found > 0 {
+	if w.lacksSchema = found == 0 && dryRun; err != nil || found > 0 || dryRun {
 		return err
 	}
-	s.queue(w.lock(sdk.Lock{}))
-	s.queue(sqlwarehouse.Statement{SQL: "CREATE SCHEMA IF NOT EXISTS " + w.dialect.Schema})
+	w.queueSchema(s)
 	if err := s.Commit(ctx); err != nil {
 		return fmt.Errorf("creating the schema %s: %w", w.schema, err)
 	}
 	return nil
 }
 
+func (w *warehouse) queueSchema(s *session) {
+	s.queue(w.lock(sdk.Lock{}))
+	s.queue(sqlwarehouse.Statement{SQL: "CREATE SCHEMA IF NOT EXISTS " + w.dialect.Schema})
+}
+
 func (w *warehouse) Begin(ctx context.Context, locks ...sdk.Lock) (sdk.Tx, error) {
 	s, err := w.begin(ctx, locks)
 	if err != nil {
 		return nil, err
+	}
+	if w.lacksSchema {
+		w.queueSchema(s)
 	}
 	return sqlwarehouse.NewTx(w.dialect, s), nil
 }

@@ -76,8 +76,7 @@ func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.Reco
 
 	setup := &pgconn.Batch{}
 	setup.ExecParams("BEGIN", nil, nil, nil, nil)
-	setup.ExecParams("SELECT set_config('search_path', concat_ws(', ', $1::text, nullif(current_setting('search_path'), '')), true)",
-		[][]byte{[]byte(w.dialect.Schema)}, nil, nil, nil)
+	setup.ExecParams(enterSchema, [][]byte{[]byte(w.dialect.Schema)}, nil, nil, nil)
 	if err := conn.ExecBatch(ctx, setup).Close(); err != nil {
 		return pgclient.Explain(ctx, err)
 	}

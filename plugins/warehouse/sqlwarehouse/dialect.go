@@ -36,6 +36,10 @@ type Dialect struct {
 	// query that rows returns for the SQL of that timestamp. DropAsOf returns the one that drops it.
 	CreateAsOf func(function, table string, rows func(at string) string) string
 	DropAsOf   func(function string) string
+	// Literal returns text as SQL, for a view, which takes no parameters.
+	Literal func(text string) string
+	// EnterSchema, if set, returns the statement after which a user's query finds the tables by their bare names.
+	EnterSchema func() Statement
 }
 
 // Quote returns a name as SQL.

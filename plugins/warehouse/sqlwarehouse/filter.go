@@ -28,12 +28,18 @@ func (t *tx) Scan(ctx context.Context, table string, fields []column.Field, wher
 	if err := t.dialect.checkNames(Names(fields)...); err != nil || picksNone(where) {
 		return err
 	}
+	return t.read(ctx, table, "SELECT "+list(fields, t.dialect.selected)+" FROM "+t.dialect.qualify(table), where, "", fields, yield)
+}
+
+// read runs a query that is given up to its relation, and from after its filter.
+func (t *tx) read(
+	ctx context.Context, table, sql string, where sdk.Filter, rest string, fields []column.Field, yield func(arrow.RecordBatch) error,
+) error {
 	p, err := t.pick(ctx, table, where, nil)
 	if err != nil {
 		return about(err, "reading", table)
 	}
-	sql := "SELECT " + list(fields, t.dialect.selected) + " FROM " + t.dialect.qualify(table) + " AS t"
-	switch {
+	switch sql += " AS t"; {
 	case p.by == "":
 		sql += " WHERE " + p.on
 	case t.dialect.SemiJoin:
@@ -42,7 +48,7 @@ func (t *tx) Scan(ctx context.Context, table string, fields []column.Field, wher
 		sql += " WHERE EXISTS (SELECT 1 FROM " + p.by + " WHERE " + p.on + ")"
 	}
 	var stopped error // the caller's own error goes back as it is
-	err = t.session.Select(ctx, Statement{sql, p.params}, fields, Canonical(func(rows arrow.RecordBatch) error {
+	err = t.session.Select(ctx, Statement{sql + rest, p.params}, fields, Canonical(func(rows arrow.RecordBatch) error {
 		stopped = yield(rows)
 		return stopped
 	}))

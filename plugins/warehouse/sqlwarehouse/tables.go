@@ -3,6 +3,7 @@ package sqlwarehouse
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -11,9 +12,10 @@ import (
 	"github.com/starload/starload/sdk/column"
 )
 
-// What a versioned table's name is followed by in the names of its view and its function.
+// What a versioned table's name is followed by in the names of its views and its function.
 const (
 	currentSuffix = "_current"
+	releaseSuffix = "_release"
 	asOfSuffix    = "_as_of"
 )
 
@@ -57,10 +59,14 @@ func (t *tx) catalog(ctx context.Context, s Statement, width int) (rows [][]stri
 }
 
 func (t *tx) Ensure(ctx context.Context, table sdk.Table) error {
-	return about(t.ensure(ctx, table), "preparing the table", table.Name)
+	statements, err := t.Explain(ctx, table)
+	if err == nil {
+		err = t.run(ctx, statements...)
+	}
+	return about(err, "preparing the table", table.Name)
 }
 
-func (t *tx) ensure(ctx context.Context, table sdk.Table) error {
+func (t *tx) Explain(ctx context.Context, table sdk.Table) ([]string, error) {
 	names := slices.Concat(table.PrimaryKey, slices.Concat(table.Indexes...))
 	for _, c := range table.Columns {
 		names = append(names, c.Name)
@@ -69,25 +75,25 @@ func (t *tx) ensure(ctx context.Context, table sdk.Table) error {
 		names = append(names, table.Name+currentSuffix, table.Name+asOfSuffix)
 	}
 	if err := t.dialect.checkNames(names...); err != nil {
-		return err
+		return nil, err
 	}
 	existing, err := t.Tables(ctx, table.Name)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	statements := []string{t.dialect.create(table)}
+	statements, indexes := []string{t.dialect.create(table)}, [][]string{table.PrimaryKey}
 	if stored, ok := existing[table.Name]; ok {
 		if statements, err = t.dialect.alter(table, stored); err != nil {
-			return err
+			return nil, err
+		}
+		if indexes, err = t.indexes(ctx, table.Name); err != nil {
+			return nil, err
 		}
 	}
 	if table.Versioned {
-		statements = append(statements, t.dialect.views(table.Name)...)
+		statements = append(statements, t.dialect.views(table)...)
 	}
-	if err := t.run(ctx, statements...); err != nil {
-		return err
-	}
-	return t.index(ctx, table)
+	return append(statements, t.dialect.index(table, indexes)...), nil
 }
 
 func (t *tx) run(ctx context.Context, statements ...string) error {
@@ -131,55 +137,54 @@ func (d *Dialect) alter(table sdk.Table, stored []sdk.StoredColumn) ([]string, e
 	}
 	// A view pins the types of its columns. For an added column it is only replaced, so that views on top of it stay.
 	if len(widened) > 0 && table.Versioned {
-		widened = slices.Insert(widened, 0, d.dropCurrent(table.Name))
+		widened = append(d.dropViews(table.Name), widened...)
 	}
 	return append(widened, added...), nil
 }
 
-func (d *Dialect) views(table string) []string {
+func (d *Dialect) views(table sdk.Table) []string {
 	rows := func(at string) string {
-		return "SELECT * FROM " + d.qualify(table) + " AS v WHERE v.valid_from <= " + at + " AND " + at + " < v.valid_to"
+		return "SELECT * FROM " + d.qualify(table.Name) + " AS v WHERE v.valid_from <= " + at + " AND " + at + " < v.valid_to"
 	}
-	return []string{
-		"CREATE OR REPLACE VIEW " + d.qualify(table+currentSuffix) + " AS " + rows("now()"),
-		d.CreateAsOf(d.qualify(table+asOfSuffix), d.qualify(table), rows),
+	statements := []string{
+		"CREATE OR REPLACE VIEW " + d.qualify(table.Name+currentSuffix) + " AS " + rows("now()"),
+		d.CreateAsOf(d.qualify(table.Name+asOfSuffix), d.qualify(table.Name), rows),
 	}
+	if r := table.Release; r != nil { // the release comes first, so that the view can gain the table's new columns
+		statements = append(statements, fmt.Sprintf(
+			"CREATE OR REPLACE VIEW %s AS SELECT (SELECT r.release FROM %s AS r WHERE r.table_name = %s) AS %s, v.* FROM %s AS v",
+			d.qualify(table.Name+releaseSuffix), d.qualify(r.Table), d.Literal(table.Name), Quote(r.As), d.qualify(table.Name)))
+	}
+	return statements
 }
 
-func (d *Dialect) dropCurrent(table string) string {
-	return "DROP VIEW IF EXISTS " + d.qualify(table+currentSuffix)
+func (d *Dialect) dropViews(table string) []string {
+	return []string{"DROP VIEW IF EXISTS " + d.qualify(table+currentSuffix), "DROP VIEW IF EXISTS " + d.qualify(table+releaseSuffix)}
 }
 
-// index creates the indexes that no existing one begins with. The database names them, so no name is taken or too long.
-func (t *tx) index(ctx context.Context, table sdk.Table) error {
-	wanted := table.Indexes
-	if len(table.PrimaryKey) > 0 {
-		wanted = append([][]string{table.PrimaryKey}, wanted...)
+// indexes returns the key columns of each of a table's indexes.
+func (t *tx) indexes(ctx context.Context, table string) ([][]string, error) {
+	if t.dialect.Indexes == nil {
+		return nil, nil
 	}
-	if t.dialect.Indexes == nil || len(wanted) == 0 {
-		return nil
-	}
-	rows, err := t.catalog(ctx, t.dialect.Indexes(table.Name), 2)
-	if err != nil {
-		return err
-	}
-	existing := map[string][]string{}
+	rows, err := t.catalog(ctx, t.dialect.Indexes(table), 2)
+	byName := map[string][]string{}
 	for _, row := range rows {
-		existing[row[0]] = append(existing[row[0]], row[1])
+		byName[row[0]] = append(byName[row[0]], row[1])
 	}
-	for _, key := range wanted {
-		served := false
-		for _, columns := range existing {
-			served = served || slices.Equal(key, columns[:min(len(key), len(columns))])
-		}
-		if served {
-			continue
-		}
-		if err := t.run(ctx, "CREATE INDEX ON "+t.dialect.qualify(table.Name)+" ("+QuoteAll(key)+")"); err != nil {
-			return err
+	return slices.Collect(maps.Values(byName)), err
+}
+
+// index returns the statements that create the indexes that no existing one begins with. The database names them, so
+// no name is taken or too long.
+func (d *Dialect) index(table sdk.Table, existing [][]string) (statements []string) {
+	for _, key := range append([][]string{table.PrimaryKey}, table.Indexes...) {
+		serves := func(columns []string) bool { return slices.Equal(key, columns[:min(len(key), len(columns))]) }
+		if d.Indexes != nil && len(key) > 0 && !slices.ContainsFunc(existing, serves) {
+			statements = append(statements, "CREATE INDEX ON "+d.qualify(table.Name)+" ("+QuoteAll(key)+")")
 		}
 	}
-	return nil
+	return statements
 }
 
 func (t *tx) Rename(ctx context.Context, table, to string) error {
@@ -196,7 +201,7 @@ func (t *tx) Drop(ctx context.Context, table string) error {
 	return about(t.vacate(ctx, table, "DROP TABLE IF EXISTS "+t.dialect.qualify(table)), "dropping", table)
 }
 
-// vacate drops a table's view and function, and runs the statement that frees its own name. Only a versioned table
+// vacate drops a table's views and function, and runs the statement that frees its own name. Only a versioned table
 // has the function: beside any other, something called <name>_current is the user's.
 func (t *tx) vacate(ctx context.Context, table, sql string) error {
 	functions, err := t.catalog(ctx, t.dialect.Function(table+asOfSuffix), 1)
@@ -206,5 +211,5 @@ func (t *tx) vacate(ctx context.Context, table, sql string) error {
 	if len(functions) == 0 {
 		return t.run(ctx, sql)
 	}
-	return t.run(ctx, t.dialect.dropCurrent(table), t.dialect.DropAsOf(t.dialect.qualify(table+asOfSuffix)), sql)
+	return t.run(ctx, append(t.dialect.dropViews(table), t.dialect.DropAsOf(t.dialect.qualify(table+asOfSuffix)), sql)...)
 }

@@ -84,18 +84,20 @@ class Problem(_message.Message):
     def __init__(self, path: _Optional[_Iterable[str]] = ..., message: _Optional[str] = ...) -> None: ...
 
 class OpenRequest(_message.Message):
-    __slots__ = ("block", "pipeline", "stream", "dir", "debug")
+    __slots__ = ("block", "pipeline", "stream", "dir", "debug", "dry_run")
     BLOCK_FIELD_NUMBER: _ClassVar[int]
     PIPELINE_FIELD_NUMBER: _ClassVar[int]
     STREAM_FIELD_NUMBER: _ClassVar[int]
     DIR_FIELD_NUMBER: _ClassVar[int]
     DEBUG_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     block: Block
     pipeline: str
     stream: str
     dir: str
     debug: bool
-    def __init__(self, block: _Optional[_Union[Block, _Mapping]] = ..., pipeline: _Optional[str] = ..., stream: _Optional[str] = ..., dir: _Optional[str] = ..., debug: _Optional[bool] = ...) -> None: ...
+    dry_run: bool
+    def __init__(self, block: _Optional[_Union[Block, _Mapping]] = ..., pipeline: _Optional[str] = ..., stream: _Optional[str] = ..., dir: _Optional[str] = ..., debug: _Optional[bool] = ..., dry_run: _Optional[bool] = ...) -> None: ...
 
 class OpenResponse(_message.Message):
     __slots__ = ("error", "acknowledger", "publisher", "kept")
@@ -141,7 +143,7 @@ class ReadRequest(_message.Message):
     def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., positions: _Optional[_Union[Positions, _Mapping]] = ..., checkpointed: _Optional[_Union[Empty, _Mapping]] = ...) -> None: ...
 
 class Start(_message.Message):
-    __slots__ = ("fields", "positions", "mode", "timezone", "once", "records", "not_before")
+    __slots__ = ("fields", "positions", "mode", "timezone", "once", "records", "not_before", "undone")
     FIELDS_FIELD_NUMBER: _ClassVar[int]
     POSITIONS_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
@@ -149,6 +151,7 @@ class Start(_message.Message):
     ONCE_FIELD_NUMBER: _ClassVar[int]
     RECORDS_FIELD_NUMBER: _ClassVar[int]
     NOT_BEFORE_FIELD_NUMBER: _ClassVar[int]
+    UNDONE_FIELD_NUMBER: _ClassVar[int]
     fields: _containers.RepeatedCompositeFieldContainer[WantedField]
     positions: Positions
     mode: str
@@ -156,7 +159,8 @@ class Start(_message.Message):
     once: bool
     records: bool
     not_before: int
-    def __init__(self, fields: _Optional[_Iterable[_Union[WantedField, _Mapping]]] = ..., positions: _Optional[_Union[Positions, _Mapping]] = ..., mode: _Optional[str] = ..., timezone: _Optional[str] = ..., once: _Optional[bool] = ..., records: _Optional[bool] = ..., not_before: _Optional[int] = ...) -> None: ...
+    undone: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, fields: _Optional[_Iterable[_Union[WantedField, _Mapping]]] = ..., positions: _Optional[_Union[Positions, _Mapping]] = ..., mode: _Optional[str] = ..., timezone: _Optional[str] = ..., once: _Optional[bool] = ..., records: _Optional[bool] = ..., not_before: _Optional[int] = ..., undone: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class WantedField(_message.Message):
     __slots__ = ("field", "format", "optional", "key")
@@ -189,14 +193,16 @@ class ReadResponse(_message.Message):
     def __init__(self, arrow: _Optional[_Iterable[bytes]] = ..., begin: _Optional[_Union[Load, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., checkpoint: _Optional[_Union[Positions, _Mapping]] = ..., caught_up: _Optional[_Union[Empty, _Mapping]] = ..., ask_positions: _Optional[_Union[Empty, _Mapping]] = ..., end: _Optional[_Union[Outcome, _Mapping]] = ...) -> None: ...
 
 class Load(_message.Message):
-    __slots__ = ("name", "time", "whole")
+    __slots__ = ("name", "time", "whole", "replaces")
     NAME_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
     WHOLE_FIELD_NUMBER: _ClassVar[int]
+    REPLACES_FIELD_NUMBER: _ClassVar[int]
     name: str
     time: int
     whole: bool
-    def __init__(self, name: _Optional[str] = ..., time: _Optional[int] = ..., whole: _Optional[bool] = ...) -> None: ...
+    replaces: bool
+    def __init__(self, name: _Optional[str] = ..., time: _Optional[int] = ..., whole: _Optional[bool] = ..., replaces: _Optional[bool] = ...) -> None: ...
 
 class Batch(_message.Message):
     __slots__ = ("origin", "first", "faults", "unchanged", "done", "total")
@@ -343,7 +349,7 @@ class PublishRequest(_message.Message):
     def __init__(self, receipt: _Optional[str] = ...) -> None: ...
 
 class TxRequest(_message.Message):
-    __slots__ = ("arrow", "begin", "tables", "ensure", "rename", "drop", "scan", "append", "update", "delete", "commit")
+    __slots__ = ("arrow", "begin", "tables", "ensure", "rename", "drop", "scan", "append", "update", "delete", "commit", "explain", "summarize", "ask")
     ARROW_FIELD_NUMBER: _ClassVar[int]
     BEGIN_FIELD_NUMBER: _ClassVar[int]
     TABLES_FIELD_NUMBER: _ClassVar[int]
@@ -355,6 +361,9 @@ class TxRequest(_message.Message):
     UPDATE_FIELD_NUMBER: _ClassVar[int]
     DELETE_FIELD_NUMBER: _ClassVar[int]
     COMMIT_FIELD_NUMBER: _ClassVar[int]
+    EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    SUMMARIZE_FIELD_NUMBER: _ClassVar[int]
+    ASK_FIELD_NUMBER: _ClassVar[int]
     arrow: _containers.RepeatedScalarFieldContainer[bytes]
     begin: Begin
     tables: Names
@@ -366,19 +375,24 @@ class TxRequest(_message.Message):
     update: Selection
     delete: Selection
     commit: Empty
-    def __init__(self, arrow: _Optional[_Iterable[bytes]] = ..., begin: _Optional[_Union[Begin, _Mapping]] = ..., tables: _Optional[_Union[Names, _Mapping]] = ..., ensure: _Optional[_Union[Table, _Mapping]] = ..., rename: _Optional[_Union[Rename, _Mapping]] = ..., drop: _Optional[str] = ..., scan: _Optional[_Union[Selection, _Mapping]] = ..., append: _Optional[str] = ..., update: _Optional[_Union[Selection, _Mapping]] = ..., delete: _Optional[_Union[Selection, _Mapping]] = ..., commit: _Optional[_Union[Empty, _Mapping]] = ...) -> None: ...
+    explain: Table
+    summarize: Summary
+    ask: str
+    def __init__(self, arrow: _Optional[_Iterable[bytes]] = ..., begin: _Optional[_Union[Begin, _Mapping]] = ..., tables: _Optional[_Union[Names, _Mapping]] = ..., ensure: _Optional[_Union[Table, _Mapping]] = ..., rename: _Optional[_Union[Rename, _Mapping]] = ..., drop: _Optional[str] = ..., scan: _Optional[_Union[Selection, _Mapping]] = ..., append: _Optional[str] = ..., update: _Optional[_Union[Selection, _Mapping]] = ..., delete: _Optional[_Union[Selection, _Mapping]] = ..., commit: _Optional[_Union[Empty, _Mapping]] = ..., explain: _Optional[_Union[Table, _Mapping]] = ..., summarize: _Optional[_Union[Summary, _Mapping]] = ..., ask: _Optional[str] = ...) -> None: ...
 
 class TxResponse(_message.Message):
-    __slots__ = ("arrow", "error", "count", "tables")
+    __slots__ = ("arrow", "error", "count", "tables", "statements")
     ARROW_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     TABLES_FIELD_NUMBER: _ClassVar[int]
+    STATEMENTS_FIELD_NUMBER: _ClassVar[int]
     arrow: _containers.RepeatedScalarFieldContainer[bytes]
     error: Error
     count: int
     tables: _containers.RepeatedCompositeFieldContainer[Table]
-    def __init__(self, arrow: _Optional[_Iterable[bytes]] = ..., error: _Optional[_Union[Error, _Mapping]] = ..., count: _Optional[int] = ..., tables: _Optional[_Iterable[_Union[Table, _Mapping]]] = ...) -> None: ...
+    statements: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, arrow: _Optional[_Iterable[bytes]] = ..., error: _Optional[_Union[Error, _Mapping]] = ..., count: _Optional[int] = ..., tables: _Optional[_Iterable[_Union[Table, _Mapping]]] = ..., statements: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Begin(_message.Message):
     __slots__ = ("locks",)
@@ -401,18 +415,28 @@ class Names(_message.Message):
     def __init__(self, names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Table(_message.Message):
-    __slots__ = ("name", "columns", "primary_key", "indexes", "versioned")
+    __slots__ = ("name", "columns", "primary_key", "indexes", "versioned", "release")
     NAME_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
     PRIMARY_KEY_FIELD_NUMBER: _ClassVar[int]
     INDEXES_FIELD_NUMBER: _ClassVar[int]
     VERSIONED_FIELD_NUMBER: _ClassVar[int]
+    RELEASE_FIELD_NUMBER: _ClassVar[int]
     name: str
     columns: _containers.RepeatedCompositeFieldContainer[Column]
     primary_key: _containers.RepeatedScalarFieldContainer[str]
     indexes: _containers.RepeatedCompositeFieldContainer[Names]
     versioned: bool
-    def __init__(self, name: _Optional[str] = ..., columns: _Optional[_Iterable[_Union[Column, _Mapping]]] = ..., primary_key: _Optional[_Iterable[str]] = ..., indexes: _Optional[_Iterable[_Union[Names, _Mapping]]] = ..., versioned: _Optional[bool] = ...) -> None: ...
+    release: Release
+    def __init__(self, name: _Optional[str] = ..., columns: _Optional[_Iterable[_Union[Column, _Mapping]]] = ..., primary_key: _Optional[_Iterable[str]] = ..., indexes: _Optional[_Iterable[_Union[Names, _Mapping]]] = ..., versioned: _Optional[bool] = ..., release: _Optional[_Union[Release, _Mapping]] = ...) -> None: ...
+
+class Release(_message.Message):
+    __slots__ = ("table", "column")
+    TABLE_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_FIELD_NUMBER: _ClassVar[int]
+    table: str
+    column: str
+    def __init__(self, table: _Optional[str] = ..., column: _Optional[str] = ...) -> None: ...
 
 class Column(_message.Message):
     __slots__ = ("field", "not_null", "foreign")
@@ -461,6 +485,48 @@ class Assignment(_message.Message):
     column: str
     operand: str
     def __init__(self, column: _Optional[str] = ..., operand: _Optional[str] = ...) -> None: ...
+
+class Summary(_message.Message):
+    __slots__ = ("selection", "joins", "terms", "measures")
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
+    JOINS_FIELD_NUMBER: _ClassVar[int]
+    TERMS_FIELD_NUMBER: _ClassVar[int]
+    MEASURES_FIELD_NUMBER: _ClassVar[int]
+    selection: Selection
+    joins: _containers.RepeatedCompositeFieldContainer[Join]
+    terms: _containers.RepeatedCompositeFieldContainer[Term]
+    measures: _containers.RepeatedCompositeFieldContainer[Measure]
+    def __init__(self, selection: _Optional[_Union[Selection, _Mapping]] = ..., joins: _Optional[_Iterable[_Union[Join, _Mapping]]] = ..., terms: _Optional[_Iterable[_Union[Term, _Mapping]]] = ..., measures: _Optional[_Iterable[_Union[Measure, _Mapping]]] = ...) -> None: ...
+
+class Join(_message.Message):
+    __slots__ = ("table", "key", "on")
+    TABLE_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    ON_FIELD_NUMBER: _ClassVar[int]
+    table: str
+    key: str
+    on: Term
+    def __init__(self, table: _Optional[str] = ..., key: _Optional[str] = ..., on: _Optional[_Union[Term, _Mapping]] = ...) -> None: ...
+
+class Term(_message.Message):
+    __slots__ = ("name", "join", "column")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    JOIN_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    join: int
+    column: str
+    def __init__(self, name: _Optional[str] = ..., join: _Optional[int] = ..., column: _Optional[str] = ...) -> None: ...
+
+class Measure(_message.Message):
+    __slots__ = ("field", "function", "term")
+    FIELD_FIELD_NUMBER: _ClassVar[int]
+    FUNCTION_FIELD_NUMBER: _ClassVar[int]
+    TERM_FIELD_NUMBER: _ClassVar[int]
+    field: Field
+    function: str
+    term: str
+    def __init__(self, field: _Optional[_Union[Field, _Mapping]] = ..., function: _Optional[str] = ..., term: _Optional[str] = ...) -> None: ...
 
 class QueryRequest(_message.Message):
     __slots__ = ("sql",)

@@ -1,6 +1,4 @@
-//go:build cgo
-
-package duckdb
+package sdk
 
 import (
 	"context"
@@ -8,16 +6,16 @@ import (
 	"sync"
 
 	"golang.org/x/sync/semaphore"
-
-	"github.com/starload/starload/sdk"
 )
 
-// lockTable holds named locks, each granted in the order in which it was asked for.
-type lockTable struct {
+// LockTable grants locks within one process, each in the order in which it was asked for. It is what
+// [Warehouse.Begin] needs where no server arbitrates. The zero value is ready to use.
+type LockTable struct {
 	byName sync.Map // of *semaphore.Weighted: a shared holder takes one unit, and an exclusive one all
 }
 
-func (t *lockTable) acquire(ctx context.Context, locks []sdk.Lock) (unlock func(), err error) {
+// Acquire waits for the locks, in order.
+func (t *LockTable) Acquire(ctx context.Context, locks []Lock) (unlock func(), err error) {
 	if err := ctx.Err(); err != nil || len(locks) == 0 {
 		return func() {}, err
 	}
@@ -29,7 +27,7 @@ func (t *lockTable) acquire(ctx context.Context, locks []sdk.Lock) (unlock func(
 	if err := lock.Acquire(ctx, units); err != nil {
 		return nil, err
 	}
-	unlockRest, err := t.acquire(ctx, locks[1:])
+	unlockRest, err := t.Acquire(ctx, locks[1:])
 	if err != nil {
 		lock.Release(units)
 		return nil, err
