@@ -18,6 +18,9 @@ import (
 // ErrTooLong is wrapped by the error for a record of more than MaxRecord bytes.
 var ErrTooLong = fmt.Errorf("the record is longer than the limit of %d MiB", MaxRecord>>20)
 
+// ErrEncoding is wrapped by the error for text that is not UTF-8.
+var ErrEncoding = errors.New("is not UTF-8; set encoding to the one that the file was saved in, such as windows-1252")
+
 // Chunk is whole records. The last chunk of an input is whatever was left, and may lack its line end.
 type Chunk struct {
 	Data  []byte // valid UTF-8. It is reused once the chunk is decoded, and may be changed until then.
@@ -183,8 +186,7 @@ func CheckEncoding(origin string, chunk Chunk, lineEnd byte) error {
 				at += size
 			}
 			near := bytes.ToValidUTF8(line[max(at-20, 0):at], nil)
-			return fmt.Errorf("%s:%d: %s is not UTF-8; set encoding to the one that the file was saved in, such as windows-1252",
-				origin, number, column.Quote(append(near, line[at:min(at+10, len(line))]...)))
+			return fmt.Errorf("%s:%d: %s %w", origin, number, column.Quote(append(near, line[at:min(at+10, len(line))]...)), ErrEncoding)
 		}
 		number++
 	}

@@ -38,6 +38,9 @@ type Measurer interface {
 	Measure(in Input, req Request) (int64, error)
 }
 
+// Describe lists the tables in an input, which its errors call origin. An empty input has none.
+type Describe func(ctx context.Context, in Input, origin string) ([]sdk.Input, error)
+
 // Func is a [Format] that has no settings.
 type Func func(ctx context.Context, in Input, req Request, emit Emit) error
 

@@ -78,13 +78,16 @@ func (c *Converter) settle(text []byte, reason error) error {
 		return nil
 	}
 	c.b.AppendNull()
-	if indexFold(nullWords, text) >= 0 {
+	if IsNullWord(text) {
 		return fmt.Errorf("%s %w; if it stands for null, list it in null_values", Quote(text), reason)
 	}
 	return fmt.Errorf("%s %w", Quote(text), reason)
 }
 
 var nullWords = []string{"null", "none", "na", "n/a", "#n/a", "nan", `\N`, "-"}
+
+// IsNullWord reports whether text is one that people and programs write for a missing value, such as NA.
+func IsNullWord(text []byte) bool { return indexFold(nullWords, text) >= 0 }
 
 // parse appends a value, or appends nothing and returns the rest of a sentence about it.
 func (c *Converter) parse(text []byte, m marks) error {

@@ -29,6 +29,22 @@ func (c *Converter) marks() marks {
 	return marks{'.', ',', c.dialect.DecimalPoint}
 }
 
+// DecimalMarks says which decimal marks make a number of text that has a point or a comma: only the point for 0.5,
+// only the comma for 12,5 or 1.234.567, and both for 1.234. Neither does for any other text.
+func DecimalMarks(text []byte) (point, comma bool) {
+	if !bytes.ContainsAny(text, ".,") {
+		return false, false
+	}
+	var digits [32]byte
+	text = bytes.TrimSpace(text)
+	_, point = scanNumber(digits[:0], text, pointMarks)
+	_, comma = scanNumber(digits[:0], text, commaMarks)
+	return point, comma
+}
+
+// ErrDecimalMark is the rest of a sentence about a number such as 1.234, where its point may group thousands.
+var ErrDecimalMark = fmt.Errorf(`%w: set decimal: "." if the point marks decimals, or decimal: "," if it groups thousands`, ErrAmbiguous)
+
 // plainDigits is the most digits that always fit an int64.
 const plainDigits = 18
 

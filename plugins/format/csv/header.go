@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/starload/starload/plugins/format"
+	"github.com/starload/starload/sdk/column"
 )
 
 // header is a row that may be the header, as read with one syntax.
@@ -45,13 +46,14 @@ func (f Format) readHeader(r io.Reader, req format.Request) (h header, data []by
 	}
 }
 
-func (f Format) bestHeader(data []byte, req format.Request) header {
+// syntaxes lists the ways in which data may be written, the usual one first, and the records to skip before a header.
+func (f Format) syntaxes(data []byte, dialect column.Dialect) (all []syntax, skip int) {
 	s := syntax{quote: '"'}
 	if f.NoQuotes {
 		s.quote = noQuote
 	}
 	usual := cmp.Or(f.Usual, ',')
-	if usual == ',' && req.Dialect.DecimalComma {
+	if usual == ',' && dialect.DecimalComma {
 		usual = ';'
 	}
 	delimiters, skip := append([]byte{usual}, strings.ReplaceAll(",;\t|", string(usual), "")...), 0
@@ -61,11 +63,17 @@ func (f Format) bestHeader(data []byte, req format.Request) header {
 	if f.Delimiter != 0 {
 		delimiters = []byte{f.Delimiter}
 	}
-	var best header
 	for i, delimiter := range delimiters {
-		if s.delimiter = delimiter; i > 0 && bytes.IndexByte(data, delimiter) < 0 {
-			continue
+		if s.delimiter = delimiter; i == 0 || bytes.IndexByte(data, delimiter) >= 0 {
+			all = append(all, s)
 		}
+	}
+	return all, skip
+}
+
+func (f Format) bestHeader(data []byte, req format.Request) (best header) {
+	syntaxes, skip := f.syntaxes(data, req.Dialect)
+	for i, s := range syntaxes {
 		if h := s.findHeader(data, skip, req); i == 0 || h.beats(best) {
 			best = h
 		}

@@ -70,6 +70,10 @@ func (t *table) decode(chunk format.Chunk) (*sdk.Batch, error) {
 			continue
 		}
 		t.findCells(w, uint32(col), quoted)
+		if row := t.doubtfulPoint(w, t.req.Fields[field].Type.Kind); row >= 0 {
+			cell := w.cells[row]
+			rows.Fault(row, field, fmt.Errorf("%s %w", column.Quote(w.data[cell.Start:cell.End]), column.ErrDecimalMark))
+		}
 		c := rows.Converter(field)
 		if !hasNUL {
 			rows.Faults(field, c.ParseCells(w.data, w.cells))

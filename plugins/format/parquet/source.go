@@ -28,10 +28,8 @@ type source struct {
 // nextValues reads on in a column.
 type nextValues func(count int) (arrow.Array, error)
 
-// locate finds the columns of the wanted fields.
-func locate(columns []pqarrow.SchemaField, fields []sdk.Field) ([]source, error) {
-	var names []string
-	var all []source
+// flatten lists the columns, and those inside structs, with their dotted names.
+func flatten(columns []pqarrow.SchemaField) (names []string, all []source) {
 	var walk func(name string, s source)
 	walk = func(name string, s source) {
 		names, all = append(names, name), append(all, s)
@@ -42,6 +40,28 @@ func locate(columns []pqarrow.SchemaField, fields []sdk.Field) ([]source, error)
 	for i := range columns {
 		walk(columns[i].Field.Name, source{SchemaField: &columns[i], top: i})
 	}
+	return names, all
+}
+
+// Describe is a [format.Describe] that reads in.At.
+func Describe(_ context.Context, in format.Input, origin string) ([]sdk.Input, error) {
+	r := reader{req: format.Request{Origin: origin}}
+	if err := r.guard(func() error { return r.open(in.At) }); err != nil {
+		return nil, err
+	}
+	var table sdk.Input
+	names, all := flatten(r.file.Manifest.Fields)
+	for i, s := range all {
+		if s.Field.Type.ID() != arrow.STRUCT {
+			table.Columns = append(table.Columns, format.Column(names[i], column.Nearest(s.Field.Type)))
+		}
+	}
+	return []sdk.Input{table}, nil
+}
+
+// locate finds the columns of the wanted fields.
+func locate(columns []pqarrow.SchemaField, fields []sdk.Field) ([]source, error) {
+	names, all := flatten(columns)
 	indexes, err := format.Request{Fields: fields}.Locate(names)
 	for field, i := range indexes {
 		if i >= 0 {

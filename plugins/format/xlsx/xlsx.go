@@ -23,12 +23,9 @@ type Format struct {
 
 // Decode implements [format.Format].
 func (f Format) Decode(ctx context.Context, in format.Input, req format.Request, emit format.Emit) error {
-	book, err := excelize.OpenReader(in.At, excelize.Options{
-		RawCellValue: true, UnzipSizeLimit: format.MaxUnpacked, UnzipXMLSizeLimit: format.MaxUnpacked,
-	})
+	book, err := open(in, req.Origin)
 	if err != nil {
-		return fmt.Errorf("%s: %w; it must be an xlsx workbook, with no password, that unpacks to at most %d MiB",
-			req.Origin, err, format.MaxUnpacked>>20)
+		return err
 	}
 	defer book.Close()
 	t, err := f.findTable(book, req)
@@ -55,6 +52,17 @@ func (f Format) Decode(ctx context.Context, in format.Input, req format.Request,
 		}
 	}
 	return nil
+}
+
+func open(in format.Input, origin string) (*excelize.File, error) {
+	book, err := excelize.OpenReader(in.At, excelize.Options{
+		RawCellValue: true, UnzipSizeLimit: format.MaxUnpacked, UnzipXMLSizeLimit: format.MaxUnpacked,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; it must be an xlsx workbook, with no password, that unpacks to at most %d MiB",
+			origin, err, format.MaxUnpacked>>20)
+	}
+	return book, nil
 }
 
 // table is a sheet, read as far as some row.

@@ -34,19 +34,23 @@ type kind struct {
 	extensions []string
 	shape      shape
 	format     format.Format
+	describe   format.Describe // or nil
 }
 
 func (s Settings) kinds() []kind {
 	delimiter, _ := s.delimiter()
+	commas := csv.Format{Delimiter: delimiter, NoQuotes: !s.Quotes}
+	tabs := csv.Format{Delimiter: delimiter, NoQuotes: !s.Quotes, Usual: '\t'}
+	workbook := xlsx.Format{Sheet: s.Sheet}
 	return []kind{
-		{"csv", []string{".csv", ".txt"}, lines, csv.Format{Delimiter: delimiter, NoQuotes: !s.Quotes}},
-		{"tsv", []string{".tsv", ".tab"}, lines, csv.Format{Delimiter: delimiter, NoQuotes: !s.Quotes, Usual: '\t'}},
-		{"jsonl", []string{".jsonl", ".ndjson"}, lines, format.Func(json.Lines)},
-		{"json", []string{".json"}, document, format.Func(json.Document)},
-		{"parquet", []string{".parquet"}, random, format.Func(parquet.Decode)},
-		{"avro", []string{".avro"}, stream, format.Func(avro.Decode)},
-		{"xlsx", []string{".xlsx", ".xlsm"}, random, xlsx.Format{Sheet: s.Sheet}},
-		{"debezium", nil, lines, s.Connector},
+		{"csv", []string{".csv", ".txt"}, lines, commas, commas.Describe},
+		{"tsv", []string{".tsv", ".tab"}, lines, tabs, tabs.Describe},
+		{"jsonl", []string{".jsonl", ".ndjson"}, lines, format.Func(json.Lines), json.Describe},
+		{"json", []string{".json"}, document, format.Func(json.Document), json.Describe},
+		{"parquet", []string{".parquet"}, random, format.Func(parquet.Decode), parquet.Describe},
+		{"avro", []string{".avro"}, stream, format.Func(avro.Decode), avro.Describe},
+		{"xlsx", []string{".xlsx", ".xlsm"}, random, workbook, workbook.Describe},
+		{"debezium", nil, lines, s.Connector, nil},
 	}
 }
 
