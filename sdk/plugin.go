@@ -56,7 +56,7 @@ type Env struct {
 	Stream   string // the dimension's or fact's name; empty for a warehouse
 	Dir      string // the pipeline file's folder, absolute
 	Log      *slog.Logger
-	DryRun   bool // no transaction will commit, so a warehouse should not even create itself
+	DryRun   bool // nothing will be committed, so a plugin should create nothing: no file, schema or topic
 }
 
 // Path resolves a path from the pipeline file.

@@ -9,18 +9,28 @@ type schema = map[string]any
 
 // JSONSchema returns the JSON Schema of a block, ready for encoding/json. It takes the block as an editor sees it:
 // with YAML's own types, ${VAR} unexpanded, and one value in place of a list.
-func JSONSchema(specs []Spec) map[string]any { return schemaOf(Spec{Type: typeBlock, Fields: specs}) }
+func JSONSchema(specs []Spec) map[string]any { return RefinedJSONSchema(specs, func(string, schema) {}) }
 
-func schemaOf(s Spec) schema {
+// RefinedJSONSchema is [JSONSchema], but lets refine change the schema of each block, given the name of the setting
+// that holds the block, alone or in a list or map.
+func RefinedJSONSchema(specs []Spec, refine func(name string, block map[string]any)) map[string]any {
+	return refiner(refine).schemaOf(Spec{Type: typeBlock, Fields: specs})
+}
+
+type refiner func(name string, block schema)
+
+func (r refiner) schemaOf(s Spec) schema {
+	item := s.item()
+	item.Name = s.Name
 	out := schema{}
 	switch s.Type {
 	case typeBlock:
-		out = blockSchema(s)
+		out = r.blockSchema(s)
 	case typeList:
-		item := schemaOf(s.item())
-		out = anyOf(schema{"type": "array", "items": item}, item)
+		one := r.schemaOf(item)
+		out = anyOf(schema{"type": "array", "items": one}, one)
 	case typeMap:
-		out = schema{"type": "object", "additionalProperties": schemaOf(s.item())}
+		out = schema{"type": "object", "additionalProperties": r.schemaOf(item)}
 	case typeText, typeBoolean, typeInteger, typeNumber, typeDuration:
 		out = scalarSchema(s)
 	}
@@ -35,19 +45,20 @@ func schemaOf(s Spec) schema {
 
 func anyOf(choices ...schema) schema { return schema{"anyOf": choices} }
 
-func blockSchema(s Spec) schema {
+func (r refiner) blockSchema(s Spec) schema {
 	properties := schema{}
 	block := schema{"type": []string{"object", "null"}, "properties": properties, "additionalProperties": s.Open}
 	var required []string
 	for _, f := range s.Fields {
-		properties[f.Name] = schemaOf(f)
+		properties[f.Name] = r.schemaOf(f)
 		if f.Required {
 			required = append(required, f.Name)
 			block["type"], block["required"] = "object", required
 		}
 	}
+	r(s.Name, block)
 	if i := slices.IndexFunc(s.Fields, func(f Spec) bool { return f.Short }); i >= 0 {
-		return anyOf(block, schemaOf(s.Fields[i]))
+		return anyOf(block, properties[s.Fields[i].Name].(schema))
 	}
 	return block
 }

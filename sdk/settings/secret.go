@@ -90,3 +90,13 @@ func passwords(secret string) []string {
 	}
 	return found
 }
+
+// MaskPasswords hides the passwords of any URLs and key=value strings in a text that is not itself a secret.
+func MaskPasswords(text string) string {
+	for _, pattern := range passwordPatterns[1:] { // the first takes the whole text for an address
+		for _, match := range slices.Backward(pattern.FindAllStringSubmatchIndex(text, -1)) {
+			text = text[:match[2]] + Masked + text[match[3]:]
+		}
+	}
+	return text
+}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +16,8 @@ import (
 type app struct {
 	plugins []sdk.Plugin
 	console *console
+
+	inProcess bool // built-in plugins run here, whatever the pipeline says
 }
 
 // withPipeline makes command read the pipeline file that its first argument names, and then do its work.
@@ -25,7 +26,11 @@ func (a *app) withPipeline(command *cobra.Command, work func(*cobra.Command, *pi
 	command.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		catalog := host.NewCatalog(a.plugins, a.console.logger())
 		defer func() { err = cmp.Or(err, catalog.Close()) }()
-		p, err := pipeline.Load(args[0], pipeline.Options{Catalog: catalog, Overrides: *overrides})
+		options := pipeline.Options{Catalog: catalog, Overrides: *overrides}
+		if a.inProcess {
+			options.Catalog = unisolated{catalog}
+		}
+		p, err := pipeline.Load(args[0], options)
 		if err != nil {
 			return usageError{err}
 		}
@@ -43,16 +48,4 @@ func (a *app) withWarehouse(ctx context.Context, p *pipeline.Pipeline, work func
 	}
 	err = work(warehouse)
 	return cmp.Or(err, sdk.Close(warehouse))
-}
-
-func (a *app) validateCommand() *cobra.Command {
-	return a.withPipeline(&cobra.Command{
-		Use:     "validate PIPELINE",
-		Short:   "Check a pipeline file, and report every mistake in it",
-		Example: "  starload validate pipeline.yaml",
-		Args:    cobra.ExactArgs(1),
-	}, func(cmd *cobra.Command, p *pipeline.Pipeline, _ []string) error {
-		fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %s, %s\n", p.Name, plural(len(p.Dimensions), "dimension"), plural(len(p.Facts), "fact"))
-		return nil
-	})
 }

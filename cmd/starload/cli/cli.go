@@ -62,18 +62,22 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer, plugins [
 	root := &cobra.Command{
 		Use:           "starload",
 		Short:         "Load Kimball star schemas from files, databases and Kafka",
+		Example:       "  starload init exports        # draft pipeline.yaml from a folder\n  starload run pipeline.yaml   # load it",
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
 	root.PersistentFlags().BoolVarP(&a.console.verbose, "verbose", "v", false, "log details too")
 	root.AddCommand(
+		a.initCommand(),
 		a.runCommand(),
 		a.validateCommand(),
 		a.queryCommand(),
 		a.adoptCommand(),
 		a.pluginsCommand(),
+		a.schemaCommand(),
 		versionCommand(),
 	)
+	a.addCompletions(root)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -99,7 +103,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer, plugins [
 
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Use: "version", Short: "Print the version", Example: "  starload version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
 			version := "(devel)"
 			if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {

@@ -24,10 +24,11 @@ import (
 
 func (a *app) pluginsCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "plugins",
-		Short: "List, describe, scaffold and test plugins",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Use:     "plugins",
+		Short:   "List, describe, scaffold and test plugins",
+		Example: "  starload plugins list\n  starload plugins describe kafka --kind source",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	command.AddCommand(a.listPluginsCommand(), a.describePluginCommand(), a.newPluginCommand(), a.testPluginCommand())
 	return command
@@ -35,9 +36,10 @@ func (a *app) pluginsCommand() *cobra.Command {
 
 func (a *app) listPluginsCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "list [PIPELINE]",
-		Short: "List the built-in plugins, and those in plugins/ or on STARLOAD_PLUGIN_PATH",
-		Args:  cobra.MaximumNArgs(1),
+		Use:     "list [PIPELINE]",
+		Short:   "List the built-in plugins, and those in plugins/ or on STARLOAD_PLUGIN_PATH",
+		Example: "  starload plugins list",
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := "."
 			if len(args) > 0 {
@@ -118,9 +120,10 @@ func (c *pluginChoice) find(catalog *host.Catalog, args []string) (plugins []sdk
 func (a *app) describePluginCommand() *cobra.Command {
 	choice, asJSON := pluginChoice{builtins: a.plugins}, false
 	command := &cobra.Command{
-		Use:   "describe NAME|EXECUTABLE",
-		Short: "Show a plugin's settings",
-		Args:  cobra.MinimumNArgs(1),
+		Use:     "describe NAME|EXECUTABLE",
+		Short:   "Show a plugin's settings",
+		Example: "  starload plugins describe file --kind source\n  starload plugins describe plugins/starload-plugin-shop",
+		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			catalog := host.NewCatalog(a.plugins, a.console.logger())
 			defer catalog.Close()
@@ -182,9 +185,10 @@ func printPluginSettings(table io.Writer, prefix string, specs []settings.Spec) 
 func (a *app) newPluginCommand() *cobra.Command {
 	var kind, lang, dir string
 	command := &cobra.Command{
-		Use:   "new NAME",
-		Short: "Write a plugin project that builds and passes its test",
-		Args:  cobra.ExactArgs(1),
+		Use:     "new NAME",
+		Short:   "Write a plugin project that builds and passes its test",
+		Example: "  starload plugins new shop\n  starload plugins new alerts --kind sink --lang python",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			project := scaffold.Project{Name: strings.TrimPrefix(args[0], host.Prefix), Kind: sdk.Kind(kind), Lang: lang}
 			if err := project.Validate(); err != nil {

@@ -65,7 +65,7 @@ func open(ctx context.Context, env sdk.Env, s Settings) (sdk.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := c.Describe(ctx, true); err != nil {
+	if _, err := c.Describe(ctx, !env.DryRun); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return &sink{cluster: c, stream: env.Pipeline + "/" + env.Stream + "/", largest: s.MaxMessageBytes, writer: &kafka.Writer{

@@ -33,3 +33,9 @@ func (s *source) Describe(ctx context.Context) ([]sdk.Input, error) {
 	}
 	return []sdk.Input{table}, nil
 }
+
+// Probe implements [sdk.Prober].
+func (s *source) Probe(ctx context.Context) error {
+	_, err := s.Describe(ctx)
+	return err
+}

@@ -39,3 +39,16 @@ func (s *source) Describe(ctx context.Context) ([]sdk.Input, error) {
 	}
 	return c.describe(ctx, in, c.name)
 }
+
+// Probe implements [sdk.Prober]: the paths must match, and each file must open and have a format.
+func (s *source) Probe(ctx context.Context) error {
+	files, err := (&run{source: s}).list()
+	for _, e := range files {
+		c, err := s.open(ctx, e.name)
+		if err != nil {
+			return err
+		}
+		c.close()
+	}
+	return err
+}

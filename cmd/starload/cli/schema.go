@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"encoding/json"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/starload/starload/cmd/starload/reference"
+	"github.com/starload/starload/core/host"
+	"github.com/starload/starload/core/pipeline"
+)
+
+func (a *app) schemaCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "schema",
+		Short: "Print the JSON Schema of the pipeline file, for editors",
+		Long: "Print a JSON Schema with every setting: the pipeline's, the built-in plugins', and those of the plugins in plugins/\n" +
+			"or on STARLOAD_PLUGIN_PATH. Save it, and start the pipeline file with this line:\n\n" +
+			"  # yaml-language-server: $schema=starload.schema.json",
+		Example: "  starload schema > starload.schema.json\n  starload schema --markdown",
+		Args:    cobra.NoArgs,
+	}
+	markdown := command.Flags().Bool("markdown", false, "print the settings as tables, for people")
+	command.RunE = func(cmd *cobra.Command, _ []string) error {
+		catalog := host.NewCatalog(a.plugins, a.console.logger())
+		defer catalog.Close()
+		plugins, installed := slices.Clone(a.plugins), host.Installed(".")
+		for _, name := range slices.Sorted(maps.Keys(installed)) {
+			held, err := catalog.Describe(pipeline.Ref{Command: []string{installed[name]}, Dir: "."})
+			if err != nil {
+				return err
+			}
+			for _, p := range held {
+				p.Name = name // as a pipeline finds it
+				plugins = append(plugins, p)
+			}
+		}
+		if *markdown {
+			_, err := io.WriteString(cmd.OutOrStdout(), reference.Markdown(plugins))
+			return err
+		}
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(pipeline.JSONSchema(plugins))
+	}
+	return command
+}

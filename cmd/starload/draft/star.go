@@ -1,0 +1,249 @@
+package draft
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/starload/starload/plugins/format"
+	"github.com/starload/starload/sdk/column"
+)
+
+// link says that some columns hold another table's key.
+type link struct {
+	by    []*profile
+	to    *table
+	score float64
+	why   string
+}
+
+// arrange finds the keys, links and roles of the tables. It returns them with any dimensions that it split off.
+func arrange(tables []*table) []*table {
+	for _, t := range tables {
+		t.findKey(tables)
+	}
+	members := map[*table]map[uint64]bool{}
+	for _, t := range tables {
+		if t.key != nil {
+			members[t] = valuesOf(t.key...)
+		}
+	}
+	for _, t := range tables {
+		t.findLinks(tables, members)
+	}
+	for _, t := range tables {
+		t.chooseRole(tables)
+	}
+	for _, t := range tables {
+		t.keepLookups()
+	}
+	for _, t := range tables { // not those that are added
+		if t.fact {
+			t.chooseTime()
+			tables = append(tables, t.splitDimensions()...)
+		}
+	}
+	for widened := true; widened; {
+		widened = false
+		for _, t := range tables {
+			widened = t.matchKeyTypes() || widened
+		}
+	}
+	return tables
+}
+
+// findLinks gives each column its best link, if it has any. Composite keys match only by their columns' names.
+func (t *table) findLinks(tables []*table, members map[*table]map[uint64]bool) {
+	for _, to := range tables {
+		var by []*profile
+		for _, part := range to.key {
+			by = append(by, t.where(func(p *profile) bool { return format.Fold(p.Name) == format.Fold(part.Name) })...)
+		}
+		if to != t && len(to.key) > 1 && len(by) == len(to.key) && !slices.Equal(by, t.key) {
+			if share := shareIn(valuesOf(by...), members[to]); share > 0.5 {
+				t.links = append(t.links, link{by: by, to: to, why: "the same names, and " + found(share, to)})
+			}
+		}
+	}
+	for _, p := range t.where((*profile).identifies) {
+		var best link
+		values := valuesOf(p)
+		for _, to := range tables {
+			if to != t && len(to.key) == 1 && (!slices.Equal(t.key, []*profile{p}) || t.weakKey && !t.versioned || isEvent(t.words())) {
+				if l := rate(p, values, to, members[to]); l.score > best.score {
+					best = l
+				}
+			}
+		}
+		if best.to != nil && !slices.ContainsFunc(t.links, func(l link) bool { return slices.Contains(l.by, p) && l.to == best.to }) {
+			t.links = append(t.links, best)
+		}
+	}
+}
+
+func shareIn(values, members map[uint64]bool) float64 {
+	n := 0
+	for value := range values {
+		if members[value] {
+			n++
+		}
+	}
+	return float64(n) / float64(max(len(values), 1))
+}
+
+func found(share float64, in *table) string {
+	if share == 1 {
+		return "all its values are in " + in.label
+	}
+	return fmt.Sprintf("%d%% of its values are in %s", int(share*100), in.label)
+}
+
+// rate says how surely a column holds a table's key. Small integers are in every table's, so they need a name too.
+func rate(p *profile, values map[uint64]bool, to *table, members map[uint64]bool) link {
+	key, share := to.key[0], shareIn(values, members)
+	sameName := format.Fold(p.Name) == format.Fold(key.Name) && len(key.subject()) > 0 && !key.has(labelWords)
+	unseen := len(values) == 0 || !to.whole() || len(members) == 0
+	alike := slices.ContainsFunc(p.subject(), func(word string) bool { return len(word) >= 4 && strings.HasPrefix(to.noun(), word) })
+	distinctive := p.typ.Kind == key.typ.Kind && !p.typ.Kind.IsInteger() && p.longest > 1 || p.isID() && p.shortest > 4
+	l := link{by: []*profile{p}, to: to, why: found(share, to)}
+	switch {
+	case p.names(to) && (share > 0 || unseen && p.isID()):
+		l.score, l.why = 3+share, "its name, and "+l.why
+	case sameName && (share > 0 || unseen):
+		l.score, l.why = 2+share, "the same name, and "+l.why
+	case alike && share == 1, distinctive && share >= 0.9 && len(values) > 1:
+		l.score = share
+	}
+	return l
+}
+
+// eventTimes returns the columns that may say when something happened.
+func (t *table) eventTimes() []*profile {
+	return t.where(func(p *profile) bool { return p.typ.Kind.IsTime() && !p.has(changeWords) && !p.has(lifeWords) })
+}
+
+func (t *table) chooseRole(tables []*table) {
+	var users []string
+	for _, other := range tables {
+		if slices.ContainsFunc(other.links, func(l link) bool { return l.to == t }) {
+			users = append(users, other.label)
+		}
+	}
+	timed, measured := len(t.eventTimes()) > 0, t.any((*profile).isMeasure)
+	labelled := t.any(func(p *profile) bool { return p.endsWith(labelWords) })
+	switch {
+	case t.key == nil:
+		t.fact, t.roleWhy = true, "no column tells its rows apart"
+	case isEvent(t.words()) && (timed || measured && users == nil):
+		t.fact, t.roleWhy = true, "its rows look like events"
+	case users != nil:
+		t.roleWhy = "it is looked up from " + and(users)
+	case len(t.key) > 1 && (timed || measured || t.links != nil || !labelled):
+		t.fact, t.roleWhy = true, "it takes several columns to tell its rows apart, and nothing looks it up"
+	case !labelled && (timed && measured || t.links != nil && (timed || measured)), timed && measured && !t.key[0].names(t):
+		t.fact, t.roleWhy = true, "it has measures or times, and nothing looks it up"
+	default:
+		t.roleWhy = "it has a key and describes things"
+	}
+}
+
+// keepLookups drops the links that cannot be lookups: those to facts, and those that would close a circle.
+func (t *table) keepLookups() {
+	all := t.links
+	t.links = nil
+	for _, l := range all {
+		switch first := l.by[0]; {
+		case l.to.fact:
+			first.comment = cmp.Or(first.comment, "guess: joins to the fact from "+l.to.label)
+		case l.to.reaches(t, map[*table]bool{}):
+			first.comment = "a lookup in " + l.to.label + " would close a circle"
+		default:
+			t.links = append(t.links, l)
+		}
+	}
+	t.omitLookedUp()
+}
+
+// omitLookedUp leaves out the natural keys that lookups replace.
+func (t *table) omitLookedUp() {
+	for _, l := range t.links {
+		for _, p := range l.by {
+			p.omitted = !slices.Contains(t.key, p) && !p.lenient
+		}
+	}
+}
+
+func (t *table) reaches(goal *table, seen map[*table]bool) bool {
+	if t == goal || seen[t] || t.fact {
+		return t == goal
+	}
+	seen[t] = true
+	return slices.ContainsFunc(t.links, func(l link) bool { return l.to.reaches(goal, seen) })
+}
+
+// chooseTime prefers the time that is named for the table, and then the first that is never null.
+func (t *table) chooseTime() {
+	times := t.eventTimes()
+	for _, likely := range []func(*profile) bool{
+		func(p *profile) bool { return len(p.words) > 0 && strings.HasPrefix(p.words[0], t.noun()) },
+		func(p *profile) bool { return p.nulls == 0 },
+		func(*profile) bool { return true },
+	} {
+		if i := slices.IndexFunc(times, likely); i >= 0 {
+			t.time = times[i]
+			return
+		}
+	}
+}
+
+// splitDimensions finds the dimensions in a flat export: an identifier such as customer_id, with columns such as
+// customer_name that always agree where it does.
+func (t *table) splitDimensions() (dimensions []*table) {
+	for _, id := range t.where(func(p *profile) bool { return p.isID() && p.identifies() && p.nulls == 0 && len(p.subject()) > 0 }) {
+		count, subject := id.distinct(), id.subject()
+		if id.omitted || id.names(t) || isEvent(subject) || !t.whole() || count == t.rows ||
+			slices.ContainsFunc(t.links, func(l link) bool { return slices.Contains(l.by, id) }) {
+			continue
+		}
+		attributes := t.where(func(p *profile) bool {
+			return p != id && !p.omitted && !p.isMeasure() && p != t.time && !slices.Contains(t.key, p) &&
+				slices.Equal(sharedStart(p.words, subject), subject) && len(valuesOf(id, p)) == count
+		})
+		if len(attributes) == 0 {
+			continue
+		}
+		d := &table{
+			name: strings.Join(subject, "_"), label: t.label, plugin: t.plugin, source: t.source, rows: t.rows,
+			roleWhy: "these columns always agree where " + id.Name + " does", keyWhy: "guess",
+		}
+		for _, p := range append([]*profile{id}, attributes...) {
+			d.columns, p.omitted = append(d.columns, new(*p)), true
+		}
+		d.key, dimensions = d.columns[:1], append(dimensions, d)
+		t.links = append(t.links, link{by: []*profile{id}, to: d, why: "split from this table"})
+	}
+	t.omitLookedUp()
+	return dimensions
+}
+
+// matchKeyTypes gives a key and the columns that hold it one type that takes the values of both.
+func (t *table) matchKeyTypes() (widened bool) {
+	for _, l := range t.links {
+		for i, p := range l.by {
+			key, both := l.to.key[i], column.Text.Type()
+			switch {
+			case p.typ == key.typ:
+				continue
+			case key.typ.Holds(p.typ) || p.values+len(p.nullWords) == 0 && p.Untyped:
+				both = key.typ
+			case p.typ.Holds(key.typ):
+				both = p.typ
+			default:
+				key.comment = cmp.Or(key.comment, "text, to take the values of "+p.Name+" in "+t.label)
+			}
+			p.typ, key.typ, p.values, widened = both, both, max(p.values, 1), true
+		}
+	}
+	return widened
+}

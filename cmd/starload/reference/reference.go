@@ -1,0 +1,116 @@
+// Package reference writes the settings of the pipeline file and of plugins as Markdown.
+package reference
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/starload/starload/core/pipeline"
+	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/sdk/settings"
+)
+
+const preamble = `# Settings
+
+Every setting of [the pipeline file](pipeline.md) and of the plugins. ` + "`starload schema --markdown`" + ` writes this page
+from their declarations; after changing one, run ` + "`go tool task docs`" + `.
+`
+
+// titles names the blocks that have a table of their own, by the setting that holds them.
+var titles = map[string]string{"dimensions": "Dimensions", "facts": "Facts", "columns": "Columns", "lookups": "Lookups"}
+
+const (
+	pluginBlocks = "Plugin blocks"
+	sourceBlocks = "Source blocks"
+)
+
+type section struct {
+	title string
+	specs []settings.Spec
+}
+
+type page struct {
+	strings.Builder
+	sections []section
+}
+
+// Markdown returns the page.
+func Markdown(plugins []sdk.Plugin) string {
+	p := &page{sections: []section{{"Top level", pipeline.Settings()}}}
+	p.WriteString(preamble)
+	for i := 0; i < len(p.sections); i++ { // a table adds the sections that it links to
+		fmt.Fprintf(p, "\n## %s\n", p.sections[i].title)
+		p.table(p.sections[i].specs, true)
+	}
+	for _, slot := range pipeline.Slots() {
+		fmt.Fprintf(p, "\n## Plugins for `%s`\n", slot.Name)
+		for _, plugin := range plugins {
+			if plugin.Kind == slot.Kind {
+				fmt.Fprintf(p, "\n### The %s %s\n\n%s.\n", plugin.Name, plugin.Kind, escape(sentence(plugin.Summary)))
+				p.table(plugin.Settings, false)
+			}
+		}
+	}
+	return p.String()
+}
+
+func (p *page) table(specs []settings.Spec, link bool) {
+	if len(specs) > 0 {
+		p.WriteString("\n| setting | value | default | meaning |\n|---|---|---|---|\n")
+		p.rows("", specs, link)
+	}
+}
+
+func (p *page) rows(prefix string, specs []settings.Spec, link bool) {
+	for _, s := range specs {
+		shape, inner := "", s
+		for ; inner.Item != nil; inner = *inner.Item {
+			shape += inner.Type + " of "
+		}
+		value, nested := inner.Type, inner.Fields
+		if len(s.OneOf) > 0 {
+			value = "`" + strings.Join(s.OneOf, "` `") + "`"
+		}
+		if title := titleOf(s, inner); link && title != "" {
+			p.addSection(title, inner.Fields)
+			value, nested = fmt.Sprintf("[%s](#%s)", strings.ToLower(title), strings.ReplaceAll(strings.ToLower(title), " ", "-")), nil
+		}
+		if s.Secret {
+			value += ", secret"
+		}
+		fallback := ""
+		if s.Required {
+			fallback = "required"
+		} else if s.Default != "" {
+			fallback = "`" + s.Default + "`"
+		}
+		fmt.Fprintf(p, "| `%s%s` | %s%s | %s | %s |\n", prefix, s.Name, shape, value, fallback, escape(s.Help))
+		p.rows(prefix+s.Name+".", nested, link)
+	}
+}
+
+func titleOf(s, block settings.Spec) string {
+	switch {
+	case block.Open && s.Name == "source":
+		return sourceBlocks
+	case block.Open:
+		return pluginBlocks
+	}
+	return titles[s.Name]
+}
+
+func (p *page) addSection(title string, specs []settings.Spec) {
+	if !slices.ContainsFunc(p.sections, func(s section) bool { return s.title == title }) {
+		p.sections = append(p.sections, section{title, specs})
+	}
+}
+
+var escape = strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`, "\n", " ").Replace
+
+func sentence(text string) string {
+	if text == "" {
+		return "A plugin"
+	}
+	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".")
+}
