@@ -27,10 +27,11 @@ tasks:
       - go test -count=1 ./... {{.CLI_ARGS}}
 
   test:long:
-    desc: Hold the engine to its model over many more random histories, from a new seed
+    desc: Hold the engine to its model over many more random histories, and a Kafka stream through fifty kills, from new seeds
     deps: [services:up]
     cmds:
       - go test -count=1 -timeout=0 ./integration/history -rapid.checks=1000 -rapid.seed=0 {{.CLI_ARGS}}
+      - go test -count=1 -timeout=0 ./integration/kafka -run NoFactIsLost -kills=50 -seed=0
 
   test:race:
     desc: Run the engine's, the SDK's and the plugins' tests under the race detector

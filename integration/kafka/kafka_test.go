@@ -141,6 +141,11 @@ func await(p *harness.Project, running *harness.Process, sql string, want ...str
 func stop(t testing.TB, running *harness.Process) {
 	t.Helper()
 	running.Signal(syscall.SIGTERM)
+	succeed(t, running)
+}
+
+func succeed(t testing.TB, running *harness.Process) {
+	t.Helper()
 	result := running.Wait()
 	require.Zero(t, result.Status, result.Stderr)
 }

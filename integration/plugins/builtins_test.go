@@ -2,17 +2,13 @@
 package plugins_test
 
 import (
-	"context"
-	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/segmentio/kafka-go"
 	"github.com/stretchr/testify/require"
 
 	"github.com/starload/starload/cmd/starload/cli"
@@ -20,7 +16,6 @@ import (
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/integration/harness"
 	"github.com/starload/starload/integration/services"
-	"github.com/starload/starload/plugins/kafka/cluster"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 	"github.com/starload/starload/sdk/conformance"
@@ -73,31 +68,10 @@ func prepareQuery(s *conformance.Subject, database settings.Values) {
 }
 
 // newTopic creates a topic, and points the subject at it.
-func newTopic(t *testing.T, s *conformance.Subject) *cluster.Cluster {
-	broker, topic := services.Kafka(t), "conformance-"+rand.Text()
-	s.Settings = settings.Values{"brokers": broker, "topic": topic}
-	c, err := cluster.Settings{Brokers: []string{broker}, Topic: topic}.Open(sdk.Env{})
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, c.Close()) })
-	require.Eventually(t, func() bool {
-		_, err := countMessages(t.Context(), c)()
-		return err == nil
-	}, time.Minute, 50*time.Millisecond)
-	return c
-}
-
-func countMessages(ctx context.Context, c *cluster.Cluster) func() (int, error) {
-	return func() (messages int, err error) {
-		topic, err := c.Describe(ctx, true)
-		if err != nil {
-			return 0, err
-		}
-		ends, err := c.Offsets(ctx, topic, cluster.End)
-		for _, end := range ends {
-			messages += int(end)
-		}
-		return messages, err
-	}
+func newTopic(t *testing.T, s *conformance.Subject) *harness.Topic {
+	topic := harness.NewTopic(t, 2)
+	s.Settings = settings.Values{"brokers": topic.Brokers, "topic": topic.Name}
+	return topic
 }
 
 // prepare gives each built-in what it needs in order to be checked.
@@ -118,19 +92,14 @@ func prepare(t *testing.T, s *conformance.Subject) {
 	case "source duckdb":
 		prepareQuery(s, settings.Values{})
 	case "source kafka":
-		writer := &kafka.Writer{
-			Addr: kafka.TCP(services.Kafka(t)), Topic: newTopic(t, s).Topic, BatchSize: 1,
-			Transport: &kafka.Transport{}, // the shared one may not have heard of the topic
-		}
-		defer writer.Close()
-		var messages []kafka.Message
-		for _, value := range []string{`{"id": 1, "at": "2026-01-01T10:00:00Z", "note": "one"}`, `{"id": 2}`, `{"id": "three"}`, `{"id": 4`, `{"id": 5}`} {
-			messages = append(messages, kafka.Message{Value: []byte(value)})
-		}
-		require.NoError(t, writer.WriteMessages(t.Context(), messages...))
-		s.Settings["format"], s.Fields = "json", sourceFields
+		newTopic(t, s).Produce(`{"id": 1, "at": "2026-01-01T10:00:00Z", "note": "one"}`, `{"id": 2}`, `{"id": "three"}`, `{"id": 4`, `{"id": 5}`)
+		s.Fields = sourceFields
 	case "sink kafka":
-		s.Delivered = countMessages(t.Context(), newTopic(t, s))
+		topic := newTopic(t, s)
+		s.Delivered = func() (int, error) {
+			ends := topic.Ends(2)
+			return int(ends[0] + ends[1]), nil
+		}
 	case "sink file":
 		s.Settings, s.Delivered = settings.Values{"path": "out", "format": "jsonl"}, countLines(filepath.Join(s.Dir, "out"))
 	case "warehouse postgres":
