@@ -94,7 +94,8 @@ func (t *table) findKey(all []*table) {
 	for i, p := range singles {
 		switch {
 		case unique(p):
-			t.takeKey(!p.isID() || i > 0 && !p.names(t), p)
+			const convincing = 100
+			t.takeKey(!p.isID() || !p.names(t) && len(p.subject()) > 0 && t.rows < convincing, p)
 		case i > 0:
 			continue
 		case t.changedAt != nil && unique(p, t.changedAt), t.fileOf != nil && unique(p, t.fileOf):
@@ -149,11 +150,17 @@ func (t *table) findCompositeKey(usable []*profile) {
 		for set := uint(0); set < 1<<len(usable); set++ { // in this order, a set of likelier columns comes first
 			key := t.where(func(p *profile) bool { i := slices.Index(usable, p); return i >= 0 && set&(1<<i) != 0 })
 			if len(key) == size && unique(key...) {
-				t.takeKey(size > 2 || slices.ContainsFunc(key, func(p *profile) bool { return !p.isID() && !p.has(lineWords) }), key...)
+				t.takeKey(!t.evident(key), key...)
 				return
 			}
 		}
 	}
+}
+
+// evident reports whether names bear out a composite key: it is an identifier and a line number, or is all the
+// identifiers of a table that has no time.
+func (t *table) evident(key []*profile) bool {
+	return len(key) == 2 && key[0].isID() && key[1].has(lineWords) || slices.Equal(key, t.where((*profile).isID)) && len(t.eventTimes()) == 0
 }
 
 var dateInPath = regexp.MustCompile(`\d{4}-\d\d-\d\d`)

@@ -10,13 +10,13 @@ import (
 
 // What the words in a name suggest.
 var (
-	idWords    = strings.Fields("id key code no nr num number sku uuid guid ref")
+	idWords    = strings.Fields("id key code no nr num number uuid guid ref")
 	lineWords  = strings.Fields("line position pos seq sequence")
 	codeWords  = strings.Fields("zip zipcode postal postcode plz phone telephone mobile fax extension ssn iban ean upc gtin isbn barcode")
 	labelWords = strings.Fields("name description title label")
 	flagWords  = strings.Fields("is has active enabled deleted discontinued")
 	countWords = strings.Fields("count quantity qty units items days hours minutes weight")
-	moneyWords = strings.Fields("price amount cost total subtotal revenue tax vat fee freight salary wage balance profit " +
+	moneyWords = strings.Fields("price amount cost total subtotal revenue sales tax vat fee freight salary wage balance profit " +
 		"discount fare tip paid budget net gross usd eur gbp")
 	timeWords = strings.Fields("date day time timestamp datetime datum at on dt ts")
 	// changeWords name the time of a row's last change, and lifeWords other times that describe a member.
@@ -31,9 +31,11 @@ var wordPattern = regexp.MustCompile(`\p{Lu}+\p{Ll}[\p{Ll}\pM\pN]*|[\p{Lu}\pM\pN
 // acronym matches where a word follows an acronym, as in VATRate but not in IDs.
 var acronym = regexp.MustCompile(`(\p{Lu})(\p{Lu}\p{Ll}{2})`)
 
+var signs = strings.NewReplacer("#", " no ", "%", " percent ")
+
 // words splits a name in any case convention.
 func words(name string) []string {
-	found := wordPattern.FindAllString(acronym.ReplaceAllString(name, "$1 $2"), -1)
+	found := wordPattern.FindAllString(acronym.ReplaceAllString(signs.Replace(name), "$1 $2"), -1)
 	for i, word := range found {
 		found[i] = strings.ToLower(word)
 	}
@@ -54,7 +56,7 @@ func (p *profile) endsWith(some []string) bool {
 
 // isID reports whether the name is that of an identifier, as customer_id and "Order #" are.
 func (p *profile) isID() bool {
-	return (p.endsWith(idWords) || p.startsWith(idWords[:1]) || strings.HasSuffix(p.Name, "#")) && !p.has(codeWords)
+	return (p.endsWith(idWords) || p.startsWith([]string{"id"}) || p.endsWith([]string{"sku"})) && !p.has(codeWords)
 }
 
 // subject returns the name's words, less those that only say that it identifies.

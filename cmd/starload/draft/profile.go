@@ -25,6 +25,7 @@ type profile struct {
 	faults            int // values that are not even text, as a spreadsheet's errors are
 	fault             string
 	hashes            []uint64 // of the sampled rows; 0 for null
+	currency          string   // the sign that its numbers have
 	digits            digitCounts
 	trials            trials
 
@@ -113,8 +114,8 @@ func (p *profile) add(batch *sdk.Batch, texts arrow.Array, rows []int32, sample 
 			}
 		}
 	}
+	values := p.withoutCurrency(column.Take(texts, kept))
 	p.values += len(kept)
-	values := column.Take(texts, kept)
 	for _, t := range p.trials.all {
 		t.add(values, func(i int) string {
 			return fmt.Sprintf("%s at %s", column.Quote(v.Bytes(int(kept[i]))), batch.Position(int(kept[i])))

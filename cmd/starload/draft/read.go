@@ -60,7 +60,7 @@ func (d *drafter) reencode(ctx context.Context, t *table) error {
 }
 
 func (d *drafter) profile(ctx context.Context, t *table) error {
-	t.columns, t.rows, t.bad, t.sampled, t.doubt = nil, 0, 0, 0, nil
+	t.columns, t.rows, t.bad, t.sampled, t.doubt, t.totals, t.totalsIn = nil, 0, 0, 0, nil, nil, nil
 	var fields []string
 	for i, c := range t.Columns {
 		if !slices.Contains(t.Columns[:i], c) && !slices.Contains(t.Columns[i+1:], c) {
@@ -96,6 +96,9 @@ func (t *table) add(batch *sdk.Batch) {
 		}
 		bad[f.Row] = true
 		t.bad++
+	}
+	if t.endsInTotals(batch) {
+		bad[len(bad)-1] = true
 	}
 	good := make([]int32, 0, len(bad))
 	for row, isBad := range bad {

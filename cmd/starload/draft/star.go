@@ -70,7 +70,7 @@ func (t *table) findLinks(tables []*table, members map[*table]map[uint64]bool) {
 		var best link
 		values := valuesOf(p)
 		for _, to := range tables {
-			if to != t && len(to.key) == 1 && (!slices.Equal(t.key, []*profile{p}) || t.weakKey && !t.versioned || isEvent(t.words())) {
+			if to != t && len(to.key) == 1 && (!slices.Equal(t.key, []*profile{p}) || isEvent(t.words()) || t.measuresEvents()) {
 				if l := rate(p, values, to, members[to]); l.score > best.score {
 					best = l
 				}
@@ -123,6 +123,18 @@ func (t *table) eventTimes() []*profile {
 	return t.where(func(p *profile) bool { return p.typ.Kind.IsTime() && !p.has(changeWords) && !p.has(lifeWords) })
 }
 
+func (t *table) labelled() bool {
+	return t.any(func(p *profile) bool { return p.endsWith(labelWords) })
+}
+
+func (t *table) measuresEvents() bool {
+	return len(t.eventTimes()) > 0 && t.any((*profile).isMeasure) && !t.labelled()
+}
+
+func (t *table) looksUp(p *profile) bool {
+	return slices.ContainsFunc(t.links, func(l link) bool { return slices.Contains(l.by, p) })
+}
+
 func (t *table) chooseRole(tables []*table) {
 	var users []string
 	for _, other := range tables {
@@ -131,7 +143,7 @@ func (t *table) chooseRole(tables []*table) {
 		}
 	}
 	timed, measured := len(t.eventTimes()) > 0, t.any((*profile).isMeasure)
-	labelled := t.any(func(p *profile) bool { return p.endsWith(labelWords) })
+	labelled := t.labelled()
 	switch {
 	case t.key == nil:
 		t.fact, t.roleWhy = true, "no column tells its rows apart"
@@ -141,7 +153,7 @@ func (t *table) chooseRole(tables []*table) {
 		t.roleWhy = "it is looked up from " + and(users)
 	case len(t.key) > 1 && (timed || measured || t.links != nil || !labelled):
 		t.fact, t.roleWhy = true, "it takes several columns to tell its rows apart, and nothing looks it up"
-	case !labelled && (timed && measured || t.links != nil && (timed || measured)), timed && measured && !t.key[0].names(t):
+	case t.measuresEvents(), !labelled && t.links != nil && (timed || measured), timed && measured && !t.key[0].names(t):
 		t.fact, t.roleWhy = true, "it has measures or times, and nothing looks it up"
 	default:
 		t.roleWhy = "it has a key and describes things"
@@ -202,8 +214,7 @@ func (t *table) chooseTime() {
 func (t *table) splitDimensions() (dimensions []*table) {
 	for _, id := range t.where(func(p *profile) bool { return p.isID() && p.identifies() && p.nulls == 0 && len(p.subject()) > 0 }) {
 		count, subject := id.distinct(), id.subject()
-		if id.omitted || id.names(t) || isEvent(subject) || !t.whole() || count == t.rows ||
-			slices.ContainsFunc(t.links, func(l link) bool { return slices.Contains(l.by, id) }) {
+		if id.omitted || id.names(t) || isEvent(subject) || !t.whole() || count == t.rows || t.looksUp(id) {
 			continue
 		}
 		attributes := t.where(func(p *profile) bool {
@@ -214,12 +225,13 @@ func (t *table) splitDimensions() (dimensions []*table) {
 			continue
 		}
 		d := &table{
-			name: strings.Join(subject, "_"), label: t.label, plugin: t.plugin, source: t.source, rows: t.rows,
+			name: strings.Join(subject, "_"), label: t.label, plugin: t.plugin, source: t.source, rows: count,
 			roleWhy: "these columns always agree where " + id.Name + " does", keyWhy: "guess",
 		}
 		for _, p := range append([]*profile{id}, attributes...) {
 			d.columns, p.omitted = append(d.columns, new(*p)), true
 		}
+		d.totals, d.totalsIn = t.totals, t.totalsIn
 		d.key, dimensions = d.columns[:1], append(dimensions, d)
 		t.links = append(t.links, link{by: []*profile{id}, to: d, why: "split from this table"})
 	}

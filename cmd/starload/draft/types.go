@@ -22,7 +22,8 @@ func chooseTypes(tables []*table, timezone string) {
 	for _, t := range tables {
 		var s spelling
 		if t.plugin == "file" {
-			s.comma = cmp.Or(commaLead(t.columns), lead(t.DecimalComma, false), commaLead(all)) > 0
+			hasCommas := t.any(func(p *profile) bool { return p.trials.comma.holds() && p.digits.comma.marked })
+			s.comma = cmp.Or(commaLead(t.columns), lead(t.DecimalComma, !hasCommas && !t.DecimalComma), commaLead(all)) > 0
 			american := strings.HasPrefix(timezone, "America/") || strings.HasPrefix(timezone, "US/")
 			s.order = "dmy"
 			if cmp.Or(dayLead(t.columns), dayLead(all), lead(t.DecimalComma, american)) < 0 {
@@ -90,6 +91,10 @@ func (p *profile) choose(t *table, s spelling) {
 	switch {
 	case p.values == 0:
 		p.comment = "guess: it has no values"
+	case p.currency != "" && !number.holds():
+		p.explainText(t, number, moment)
+	case p.currency != "":
+		p.trial, p.typ = number, p.numberType(digits, t.cut)
 	case moment.holds() && (!number.holds() || p.has(timeWords)):
 		p.takeTime(moment)
 	case len(short) > 0:
@@ -123,7 +128,7 @@ func (p *profile) takeTime(t *trial) {
 // numberType leaves room for values that are still to come, and more if some that exist were not seen.
 func (p *profile) numberType(digits extent, cut bool) column.Type {
 	const mostScale = 9
-	money := p.has(moneyWords) && !p.isID() && !p.has(countWords)
+	money := p.currency != "" || p.has(moneyWords) && !p.isID() && !p.has(countWords)
 	switch {
 	case p.digits.letters || digits.whole > 28 || digits.fraction > 4 && !money:
 		return column.Double.Type()
@@ -162,12 +167,13 @@ func (p *profile) explainText(t *table, number, moment *trial) {
 // spell adds the settings that the chosen types need.
 func (t *table) spell(s spelling) {
 	var marked, unordered []string
+	doubtful := t.DecimalComma
 	for _, p := range t.columns {
 		switch ts := p.trials; {
 		case p.trial == nil || !p.Untyped:
 		case p.trial == ts.comma || p.trial == ts.point:
 			if p.digits.comma.marked || p.digits.point.marked && (s.comma || t.DecimalComma || ts.comma.holds()) {
-				marked = append(marked, p.Name)
+				marked, doubtful = append(marked, p.Name), doubtful || p.digits.comma.marked
 			}
 		case (p.trial == ts.dmy || p.trial == ts.mdy) && !ts.iso.holds():
 			unordered = append(unordered, p.Name)
@@ -178,7 +184,7 @@ func (t *table) spell(s spelling) {
 		if s.comma {
 			mark.value = `","`
 		}
-		if commaLead(t.columns) == 0 {
+		if commaLead(t.columns) == 0 && doubtful {
 			mark.comment = t.check(fmt.Sprintf(`the decimal mark in %s could be "." or ","; it was taken for %s`, and(marked), mark.value))
 		}
 		t.source = append(t.source, mark)

@@ -74,7 +74,9 @@ func (d *drafter) write() {
 	}
 	for _, t := range d.tables {
 		for _, doubt := range slices.Concat(t.doubt, t.notes) {
-			d.draft.Doubts = append(d.draft.Doubts, t.label+": "+doubt)
+			if doubt = t.label + ": " + doubt; !slices.Contains(d.draft.Doubts, doubt) {
+				d.draft.Doubts = append(d.draft.Doubts, doubt)
+			}
 		}
 	}
 	d.draft.Text = w.String()
@@ -120,6 +122,11 @@ func (w *writer) stream(t *table, kind string) Stream {
 	for _, p := range t.where(func(p *profile) bool { return !p.omitted }) {
 		columns = append(columns, setting{p.name, t.declaration(p), p.comment})
 	}
+	if t.totalsIn != nil {
+		label, where := t.skipTotals(names)
+		w.line(2, where)
+		columns = append(columns, label)
+	}
 	lookup := func(role []string, dimension string, by []*profile, comment string) {
 		value := fmt.Sprintf("{dimension: %s, by: %s}", scalar(dimension), list(namesOf(by)))
 		lookups = append(lookups, setting{names.take(append(role, "key"), ""), value, comment})
@@ -159,7 +166,7 @@ func (w *writer) grain(t *table) []string {
 	key := namesOf(t.key)
 	switch {
 	case key == nil || t.versioned:
-	case t.weakKey:
+	case t.weakKey || len(key) == 1 && t.looksUp(t.key[0]):
 		w.comment(2, fmt.Sprintf("key: %s  # %s; with it, a row replaces the one with its key", list(key), t.keyWhy))
 	default:
 		w.line(2, setting{"key", list(key), t.keyWhy + "; a row replaces the one with its key"})
@@ -227,7 +234,9 @@ func (t *table) findsField(name string, p *profile) bool {
 
 func (t *table) declaration(p *profile) string {
 	parts := []string{"type: " + p.typ.String()}
-	if p.name != p.Name && !t.findsField(p.name, p) {
+	if p.currency != "" && p.typ.Kind != column.Text {
+		parts = append(parts, "expr: "+p.amount())
+	} else if p.name != p.Name && !t.findsField(p.name, p) {
 		parts = append(parts, "from: "+scalar(p.Name))
 	}
 	if p.trial != nil && p.trial.dialect.Format != "" && p.typ.Kind != column.Text {
