@@ -172,6 +172,9 @@ func (d *dimension) copy(ctx context.Context, star *schema.Star) error {
 			}
 		}
 		head.Change++
+		if err := ledger.Stamp(ctx, tx, &head); err != nil {
+			return err
+		}
 		return ledger.WriteHead(ctx, tx, head)
 	}, ledger.TableLock(layout.Table))
 }

@@ -2,7 +2,6 @@ package dimension
 
 import (
 	"context"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -12,26 +11,30 @@ import (
 	"github.com/starload/starload/sdk/column"
 )
 
-// syncEvery is how old a key map may be before a lookup checks for other workers' changes. It sets how much
-// re-keying there is to do, never the result.
-const syncEvery = 250 * time.Millisecond
-
 // Resolve implements lookup.Dimension.
 func (m *Manager) Resolve(ctx context.Context, by []arrow.Array, times arrow.Array) ([]int64, int64, error) {
 	naturalKeys := m.NaturalKeys(by)
-	m.mu.RLock()
-	for synced := false; m.keyMap == nil || !synced && time.Since(m.syncedAt) > syncEvery; synced = true {
-		m.mu.RUnlock()
+	for {
 		if err := m.Sync(ctx); err != nil {
 			return nil, 0, err
 		}
-		m.mu.RLock()
+		if m.mu.RLock(); m.keyMap != nil {
+			break
+		}
+		m.mu.RUnlock()
 	}
-	keyMap, seen := m.keyMap, m.mapped.Change
-	keys, err := keyMap.Resolve(ctx, naturalKeys, times)
+	kept, seen := m.kept != nil, m.mapped.Change
+	keys, err := m.keyMap.Resolve(ctx, naturalKeys, times)
 	m.mu.RUnlock()
 	if err != nil {
-		_ = m.Close() // so that the next lookup starts a new key map
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if kept && sdk.IsRetry(err) {
+			keys, seen, err = m.resolveAgain(ctx, naturalKeys, times)
+		}
+	}
+	if err != nil {
+		_ = m.closeKeyMap() // so that the next lookup starts a new one
 		return nil, 0, err
 	}
 	for i := 0; naturalKeys.NullN() > 0 && i < len(keys); i++ {
@@ -40,6 +43,39 @@ func (m *Manager) Resolve(ctx context.Context, by []arrow.Array, times arrow.Arr
 		}
 	}
 	return keys, seen, nil
+}
+
+// resolveAgain answers a lookup for which the key map's store failed. The caller holds mu.
+func (m *Manager) resolveAgain(ctx context.Context, naturalKeys, times arrow.Array) (keys []int64, seen int64, err error) {
+	err = m.atHead(ctx, func(tx sdk.Tx, head ledger.Head) error {
+		if err := m.catchUp(ctx, tx, head); err != nil {
+			return err
+		}
+		keys, err = m.resolveOrRefill(ctx, tx, head, naturalKeys, times)
+		seen = head.Change
+		return err
+	}, m.readLock())
+	if err != nil {
+		return nil, 0, err
+	}
+	return keys, seen, m.seal(ctx)
+}
+
+// resolveOrRefill falls back on the rows that tx sees if the key map has lost its store. The caller holds mu and the
+// table's lock.
+func (m *Manager) resolveOrRefill(ctx context.Context, tx sdk.Tx, head ledger.Head, naturalKeys, times arrow.Array) ([]int64, error) {
+	keys, err := m.keyMap.Resolve(ctx, naturalKeys, times)
+	if m.kept == nil || !sdk.IsRetry(err) {
+		return keys, err
+	}
+	m.Env.Log.Warn("filling the key map again, from the warehouse", "error", err)
+	if err := m.openKeyMap(ctx, tx, head); err != nil {
+		return nil, err
+	}
+	if err := m.mapChanges(ctx, tx, head); err != nil {
+		return nil, err
+	}
+	return m.keyMap.Resolve(ctx, naturalKeys, times)
 }
 
 // NaturalKeysOf implements lookup.Versioned.
@@ -64,106 +100,6 @@ func (m *Manager) NaturalKeysOf(ctx context.Context, keys []int64) (parts []arro
 	return parts, err
 }
 
-// Sync brings the key map up to date, unless that was done a moment ago.
-func (m *Manager) Sync(ctx context.Context) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.keyMap != nil && time.Since(m.syncedAt) <= syncEvery {
-		return nil
-	}
-	var head ledger.Head
-	readHead := func(tx sdk.Tx) (err error) {
-		head, err = ledger.ReadHead(ctx, tx, m.Table)
-		return err
-	}
-	if m.keyMap != nil {
-		if err := ledger.Transact(ctx, m.Warehouse, readHead); err != nil {
-			return err
-		}
-		if head.Change == m.mapped.Change {
-			m.syncedAt = time.Now()
-			return nil
-		}
-	}
-	// The lock keeps writers out: a map with half of a change would give keys that no journal entry repairs.
-	lock := ledger.TableLock(m.Table)
-	lock.Shared = true
-	return ledger.Transact(ctx, m.Warehouse, func(tx sdk.Tx) error {
-		if err := readHead(tx); err != nil {
-			return err
-		}
-		return m.catchUp(ctx, tx, head)
-	}, lock)
-}
-
-// catchUp makes the key map reflect head. The caller holds mu and the table's lock.
-func (m *Manager) catchUp(ctx context.Context, tx sdk.Tx, head ledger.Head) (err error) {
-	defer func() {
-		if err != nil {
-			_ = m.closePlugins()
-		} else {
-			m.mapped, m.syncedAt = head, time.Now()
-		}
-	}()
-	if m.keyMap != nil && head.Change < m.mapped.Change { // the warehouse was restored from a backup
-		if err := m.closePlugins(); err != nil {
-			return err
-		}
-	}
-	if m.keyMap == nil {
-		return m.fill(ctx, tx, head)
-	}
-	if head.Change == m.mapped.Change {
-		return nil
-	}
-	moved, err := ledger.MovedSince(ctx, tx, m.Table, m.mapped.Change)
-	if err != nil {
-		return err
-	}
-	keys := make([]int64, len(moved))
-	for i, r := range moved {
-		keys[i] = r.Key
-	}
-	if err := m.mapRows(ctx, tx, m.having(m.KeyColumn, keys)); err != nil {
-		return err
-	}
-	return m.mapRows(ctx, tx, m.issuedFrom(m.mapped.NextKey))
-}
-
-func (m *Manager) fill(ctx context.Context, tx sdk.Tx, head ledger.Head) (err error) {
-	if m.keyMap, err = pipeline.Open[sdk.KeyMap](ctx, m.KeyMap, m.Env); err != nil || head.NextKey == 1 {
-		return err
-	}
-	if err := m.mapRows(ctx, tx, m.issuedFrom(1)); err != nil {
-		return err
-	}
-	members, bytes, err := m.keyMap.Size(ctx)
-	m.Env.Log.Debug("filled the key map", "members", members, "bytes", bytes)
-	return err
-}
-
-// mapRows applies stored rows to the key map.
-func (m *Manager) mapRows(ctx context.Context, tx sdk.Tx, where sdk.Filter) error {
-	fields := append([]column.Field{
-		{Name: m.KeyColumn, Type: column.BigInt.Type()},
-		{Name: pipeline.ValidFrom, Type: column.Timestamp.Type()},
-		{Name: pipeline.Version, Type: column.Int.Type()},
-	}, m.NaturalKeyFields()...)
-	return tx.Scan(ctx, m.Table, fields, where, func(batch arrow.RecordBatch) error {
-		starts, versions := batch.Column(1), batch.Column(2)
-		if versions.NullN() > 0 {
-			rows := make([]int32, starts.Len())
-			for i := range rows {
-				if rows[i] = int32(i); versions.IsNull(i) {
-					rows[i] = -1
-				}
-			}
-			starts = column.Take(starts, rows)
-		}
-		return m.keyMap.Apply(ctx, sdk.KeyVersions{NaturalKeys: m.NaturalKeys(batch.Columns()[3:]), Keys: batch.Column(0), Starts: starts})
-	})
-}
-
 // having picks the rows whose integer column holds one of the values.
 func (m *Manager) having(name string, values []int64) sdk.Filter {
 	return sdk.Matching(column.Record([]column.Field{{Name: name, Type: column.BigInt.Type()}}, column.Ints(column.BigInt, values...)))
@@ -183,5 +119,19 @@ func (c *commit) resolve(ctx context.Context, naturalKeys arrow.Array) ([]int64,
 			return nil, err
 		}
 	}
-	return c.keyMap.Resolve(ctx, naturalKeys, nil)
+	return c.resolveOrRefill(ctx, c.tx, c.began, naturalKeys, nil)
+}
+
+// publish follows a commit that succeeded, which no failure of the key map can undo.
+func (c *commit) publish(ctx context.Context) {
+	switch {
+	case !c.wrote:
+	case c.mapped == c.began.Mark() && c.head.Epoch == c.began.Epoch:
+		c.mapped = c.head.Mark()
+	default:
+		_ = c.closeKeyMap()
+	}
+	if err := c.seal(ctx); err != nil {
+		c.Env.Log.Warn("cannot store the key map", "error", err)
+	}
 }

@@ -47,11 +47,10 @@ type Manager struct {
 	logAll bool // the log is to hold the whole history by itself
 
 	// mu is held for writing from the start of a commit to its end, so lookups never see an uncommitted key.
-	mu       sync.RWMutex
-	keyMap   sdk.KeyMap  // nil until it is needed, and after a failure
-	mapped   ledger.Head // the state that keyMap reflects
-	syncedAt time.Time
-	policy   sdk.SCD // nil until it is needed, and after a failure
+	mu sync.RWMutex
+	mapping
+	polls  polls
+	policy sdk.SCD // nil until it is needed, and after a failure
 }
 
 // New returns a manager that has not yet touched the warehouse.
@@ -61,12 +60,15 @@ func New(config Config) *Manager { return &Manager{Config: config, Dimension: co
 func (m *Manager) Close() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.keyMap != nil {
+		m.logSize(context.Background(), "closing the key map")
+	}
 	return m.closePlugins()
 }
 
 func (m *Manager) closePlugins() error {
-	err := errors.Join(sdk.Close(m.keyMap), sdk.Close(m.policy))
-	m.keyMap, m.policy = nil, nil
+	err := errors.Join(m.closeKeyMap(), sdk.Close(m.policy))
+	m.policy = nil
 	return err
 }
 
@@ -132,6 +134,8 @@ func (c *commit) issue() (int64, error) {
 func (c *commit) finish(ctx context.Context) error {
 	if !c.wrote {
 		c.head.Change--
+	} else if err := ledger.Stamp(ctx, c.tx, &c.head); err != nil {
+		return err
 	}
 	if c.head != c.began {
 		if err := ledger.WriteHead(ctx, c.tx, c.head); err != nil {
@@ -144,9 +148,8 @@ func (c *commit) finish(ctx context.Context) error {
 	if err := c.tx.Commit(ctx); err != nil {
 		return err
 	}
-	if c.finished = true; c.wrote {
-		c.mapped = c.head
-	}
+	c.finished = true
+	c.publish(ctx)
 	return nil
 }
 

@@ -18,19 +18,24 @@ const (
 type Head struct {
 	Table      string `column:"table_name"`
 	Change     int64  `column:"change"` // counts the commits that wrote to the dimension
+	Stamp      string `column:"stamp"`  // see [Mark]
 	NextKey    int64  `column:"next_key"`
 	Logged     int64  `column:"logged"`      // the next arrival number in the change log; 0 while it is empty
 	Orphans    bool   `column:"orphans"`     // the log may hold deletes of members that have no row
 	SnapshotAt int64  `column:"snapshot_at"` // the last snapshot's time, or Earliest
 	Unsettled  bool   `column:"unsettled"`   // a column was added, and no snapshot has given its values yet
 	Stale      bool   `column:"stale"`       // the definition changed, and the rows are still to be computed anew
+
+	// Epoch makes every key map of the dimension start afresh, and drop what it had stored, when it is renewed. Set it
+	// to [NewEpoch] in a commit that writes; a Sync of the manager afterwards clears the stores that this worker reaches.
+	Epoch string `column:"epoch"`
 }
 
 var heads = define[Head]("heads", []string{"table_name"})
 
 // AddHead starts a dimension.
 func AddHead(ctx context.Context, tx sdk.Tx, table string) error {
-	return heads.add(ctx, tx, Head{Table: table, NextKey: 1, SnapshotAt: Earliest})
+	return heads.add(ctx, tx, Head{Table: table, NextKey: 1, Epoch: NewEpoch(), SnapshotAt: Earliest})
 }
 
 // ReadHead returns a dimension's head.

@@ -32,7 +32,7 @@ func TableLock(table string) sdk.Lock { return sdk.Lock{Name: "table " + table} 
 // [SchemaLock].
 func Open(ctx context.Context, tx sdk.Tx) error {
 	private := []sdk.Table{
-		warehouse.Table, objects.Table, heads.Table, journal.Table, gates.Table,
+		warehouse.Table, objects.Table, heads.Table, marks.Table, standbys.Table, journal.Table, gates.Table,
 		positions.Table, loads.Table, rejects.Table, receipts.Table,
 	}
 	names := make([]string, len(private))

@@ -43,7 +43,7 @@ func Loaded(ctx context.Context, tx sdk.Tx, table string) (bool, error) {
 // Forget removes all that is recorded about a table, so that it loads again from the start.
 func Forget(ctx context.Context, tx sdk.Tx, table string) error {
 	where := objects.like([]Object{{Table: table}}, "table_name")
-	for _, name := range []string{objects.Name, heads.Name, journal.Name, gates.Name, positions.Name, loads.Name, rejects.Name} {
+	for _, name := range []string{objects.Name, heads.Name, marks.Name, journal.Name, gates.Name, positions.Name, loads.Name, rejects.Name} {
 		if _, err := tx.Delete(ctx, name, where); err != nil {
 			return err
 		}

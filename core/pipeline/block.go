@@ -67,6 +67,7 @@ func (l *loader) block(at path, kind sdk.Kind, s pluginSettings, fallback string
 			b.Settings[spec.Name] = "null" // it stands for [null], which keeps its text
 		}
 	}
+	l.shareRedis(b)
 	var problems []settings.Problem
 	b.Traits, problems = plugin.Inspect(b.Settings)
 	l.adopt(at, hintAtSharedSettings(kind, plugin, problems))

@@ -46,6 +46,7 @@ func (l *loader) dimension(name string) *dimensionLoader {
 	d.special()
 	d.policy()
 	d.KeyMap, _ = d.block(d.at.to("key_map"), sdk.KindLookup, given.KeyMap, "memory")
+	d.Unannounced = l.redisBlock != nil && d.KeyMap.Settings[redisName] == nil
 
 	switch {
 	case given.Calendar != nil:

@@ -67,6 +67,7 @@ type loader struct {
 	catalog    Catalog
 	file       fileSettings
 	pipeline   *Pipeline
+	redisBlock settings.Values
 	dimensions map[string]*dimensionLoader
 
 	streams, tables namespace
@@ -85,6 +86,7 @@ func (l *loader) load() {
 		l.note(nil, "has no dimensions and no facts, so there is nothing to load")
 	}
 	l.pipeline.Warehouse, _ = l.block(path{"warehouse"}, sdk.KindWarehouse, l.file.Warehouse, "duckdb")
+	l.redisBlock = l.redis()
 
 	names := l.names(dimensionsPath)
 	for _, name := range names {

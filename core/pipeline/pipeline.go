@@ -146,6 +146,7 @@ type Dimension struct {
 	Policy       Block // the SCD plugin
 	CustomPolicy bool  // it is not the built-in one
 	KeyMap       Block
+	Unannounced  bool // the pipeline has a Redis, but this key map hears of no changes through it
 }
 
 // Calendar is a generated date dimension.

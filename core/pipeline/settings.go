@@ -19,6 +19,7 @@ type fileSettings struct {
 	Timezone   zone                         `default:"UTC" help:"the zone of times that carry no offset, and of calendar days"`
 	Isolation  string                       `default:"none" oneof:"none process" help:"process runs every built-in plugin as a child process"`
 	Warehouse  pluginSettings               `help:"where the star is stored; by default the plugin duckdb"`
+	Redis      *redisSettings               `help:"a Redis through which workers share their key maps"`
 	Dimensions map[string]dimensionSettings `help:"the dimensions, by name"`
 	Facts      map[string]factSettings      `help:"the facts, by name"`
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"sync/atomic"
 	"time"
@@ -18,13 +17,15 @@ import (
 // feed is the reading of one source, or of a snapshot's several, across all its attempts.
 type feed struct {
 	*Config
-	number   int // of its first source
-	sources  []*source
-	caughtUp func()
+	number        int // of its first source
+	sources       []*source
+	announce      func() // that it has caught up
+	becomeEndless func()
 
-	endless    atomic.Bool // the source is a stream
-	progressed bool        // this attempt has committed something
-	recent     Counts      // of the latest rows, for max_rejects
+	hasCaughtUp atomic.Bool
+	endless     atomic.Bool // the source is a stream
+	progressed  bool        // this attempt has committed something
+	recent      Counts      // of the latest rows, for max_rejects
 }
 
 type source struct {
@@ -35,24 +36,36 @@ type source struct {
 	stored   sdk.Positions // as this worker last read or wrote them; only the committer changes them
 }
 
+func (f *feed) caughtUp() {
+	if !f.hasCaughtUp.Swap(true) {
+		f.announce()
+	}
+}
+
 // persist runs a feed, and starts it again from the last commit after each failure that may pass.
 func persist[B any](ctx context.Context, f *feed, open func(context.Context) (Loader[B], error)) error {
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(f.Drain, stop)()
-	becomeEndless := func() {
+	f.becomeEndless = func() {
 		if !f.Once && !f.endless.Swap(true) {
 			context.AfterFunc(f.Halt, stop)
 			f.Endless()
 		}
 	}
-	if f.sources[0].Traits.Partitioned {
-		becomeEndless()
+	read := func(reading context.Context, caughtUp func() error) error {
+		return attempt(ctx, reading, f, open, caughtUp)
 	}
 	backoff := retry.Backoff{Log: f.Env.Log}
 	for {
 		f.progressed = false
-		err := attempt(ctx, reading, f, open, becomeEndless)
+		var err error
+		if f.sources[0].Traits.Partitioned {
+			f.becomeEndless()
+			err = read(reading, func() error { return nil })
+		} else {
+			err = f.leased(reading, read)
+		}
 		if err == nil {
 			f.caughtUp()
 			return nil
@@ -76,16 +89,8 @@ func persist[B any](ctx context.Context, f *feed, open func(context.Context) (Lo
 
 // attempt reads until the sources end, reading is cancelled, or something fails.
 func attempt[B any](
-	ctx, reading context.Context, f *feed, open func(context.Context) (Loader[B], error), becomeEndless func(),
+	ctx, reading context.Context, f *feed, open func(context.Context) (Loader[B], error), caughtUp func() error,
 ) (err error) {
-	if !f.sources[0].Traits.Partitioned {
-		// The transaction is only a lease. It saves a second worker from work that Move would refuse.
-		lease, err := f.Warehouse.Begin(reading, sdk.Lock{Name: fmt.Sprintf("source %d of %s", f.number, f.Stream.Table)})
-		if err != nil {
-			return err
-		}
-		defer lease.Rollback()
-	}
 	for _, s := range f.sources {
 		if err := f.readPositions(reading, s); err != nil {
 			return err
@@ -105,7 +110,7 @@ func attempt[B any](
 	defer abandon()
 	reading, stop := context.WithCancel(reading)
 	defer stop()
-	q := newQueue(ctx, f, loader, becomeEndless)
+	q := newQueue(ctx, f, loader, caughtUp)
 	var readErr error
 	go func() {
 		defer q.close()

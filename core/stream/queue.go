@@ -40,10 +40,10 @@ type prepared[B any] struct {
 
 // queue keeps a source's events in order while their batches are prepared side by side.
 type queue[B any] struct {
-	ctx           context.Context // of the preparing, which outlives the reading
-	feed          *feed
-	loader        Loader[B]
-	becomeEndless func()
+	ctx        context.Context // of the preparing, which outlives the reading
+	feed       *feed
+	loader     Loader[B]
+	onCaughtUp func() error
 
 	events  chan event[B]
 	room    *semaphore.Weighted
@@ -51,9 +51,9 @@ type queue[B any] struct {
 	running sync.WaitGroup // the producer and the batches in preparation
 }
 
-func newQueue[B any](ctx context.Context, f *feed, loader Loader[B], becomeEndless func()) *queue[B] {
+func newQueue[B any](ctx context.Context, f *feed, loader Loader[B], onCaughtUp func() error) *queue[B] {
 	q := &queue[B]{
-		ctx: ctx, feed: f, loader: loader, becomeEndless: becomeEndless, events: make(chan event[B], queueEvents),
+		ctx: ctx, feed: f, loader: loader, onCaughtUp: onCaughtUp, events: make(chan event[B], queueEvents),
 		room: semaphore.NewWeighted(queueBytes), cores: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 	}
 	q.running.Add(1)
@@ -104,9 +104,9 @@ func (q *queue[B]) end(ctx context.Context, load *Load) error {
 
 func (q *queue[B]) caughtUp(ctx context.Context) error {
 	return q.put(ctx, event[B]{after: func() error {
-		q.becomeEndless()
+		q.feed.becomeEndless()
 		q.feed.caughtUp()
-		return nil
+		return q.onCaughtUp()
 	}})
 }
 

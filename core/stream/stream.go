@@ -7,7 +7,6 @@ package stream
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -82,7 +81,7 @@ func Run[B any](ctx context.Context, config Config, open func(context.Context) (
 	group, ctx := errgroup.WithContext(ctx)
 	for _, f := range feeds {
 		caughtUp := make(chan bool, 2)
-		f.caughtUp = sync.OnceFunc(func() { caughtUp <- true })
+		f.announce = func() { caughtUp <- true }
 		group.Go(func() error {
 			defer func() { caughtUp <- false }()
 			return persist(ctx, f, open)
