@@ -116,7 +116,7 @@ func (c *Catalog) builtin(plugin sdk.Plugin, ref pipeline.Ref) (sdk.Plugin, erro
 	}
 	// The arguments are only for people who list processes.
 	p := &program{catalog: c, command: []string{self, "plugin", string(plugin.Kind), plugin.Name}, env: ref.Env, builtin: true}
-	if plugin.Kind == sdk.KindWarehouse {
+	if plugin.Name == "postgres" {
 		p.env = append([]string{"PG*"}, p.env...) // as libpq reads them; no other plugin should see PGPASSWORD
 	}
 	plugin.Open = p.opener(plugin)

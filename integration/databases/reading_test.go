@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/starload/starload/integration/harness"
 	"github.com/starload/starload/integration/services"
 )
 
@@ -128,6 +129,18 @@ func TestAQueryCannotWrite(t *testing.T) {
 	s.exec("CREATE SEQUENCE counter")
 	s.pipeline(`facts: {t: {source: {SHOP, query: "SELECT nextval('counter') AS n"}, columns: {n: int}}}`)
 	require.Contains(t, s.Do(1, "run").Stderr, "read-only transaction")
+}
+
+func TestAChildTakesItsPasswordFromTheEnvironmentToo(t *testing.T) {
+	t.Parallel()
+	p := harness.DuckDB(t)
+	address := edit(t, services.Postgres(t), func(u *url.URL) {
+		password, _ := u.User.Password()
+		p.Env, u.User = []string{"PGPASSWORD=" + password}, url.User(u.User.Username())
+	})
+	p.Pipeline(fmt.Sprintf("facts: {t: {source: {plugin: postgres, url: %q, query: SELECT 1 AS n, isolation: process}, columns: {n: int}}}", address))
+	p.Run()
+	p.Expect("select n from fact_t", "1")
 }
 
 func TestAPasswordIsNeverShown(t *testing.T) {

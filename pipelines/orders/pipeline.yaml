@@ -30,7 +30,7 @@ facts:
           SELECT lines.*, customer_no, ordered_on,
             freight::DECIMAL(12,2) / sum(amount) OVER (PARTITION BY order_no) AS rate,
             sum(amount) OVER (PARTITION BY order_no ORDER BY line_no::INT) AS so_far
-          FROM lines LEFT JOIN read_csv('data/orders.csv', all_varchar = true) USING (order_no)
+          FROM lines LEFT JOIN read_csv('data/orders.csv', all_varchar = true) AS orders USING (order_no)
         )
         SELECT *, round(rate * so_far, 2) - round(rate * (so_far - amount), 2) AS freight FROM joined
     key: [order_no, line_no] # when a file changes, the rows replace those that were loaded
