@@ -58,7 +58,7 @@ func TestNewGoProjectsWork(t *testing.T) {
 	p.Env = []string{"CHECKOUT=" + harness.Root()}
 	t.Run("source", func(t *testing.T) {
 		require.Regexp(t, `(?s)\n +250\n.*ok    resumes.*\n +300\n$`, followGuide(t, p, "A source in Go", "shop/main.go"))
-		require.Regexp(t, `(?s)source +shop +built in.*\n +350\n$`, followGuide(t, p, "Compiling plugins in", ""))
+		require.Regexp(t, `(?s)source +shop +built in.*\n +350\n$`, followGuide(t, p, "Compiling plugins in", "shop/main.go"))
 		require.Regexp(t, `\n +400\n$`, shell(t, p, `cd shop; rm -r plugins
 			./my-starload run pipeline.yaml --set facts.orders.source.count=400 --set isolation=process
 			./my-starload query pipeline.yaml 'select count(*) from fact_orders'`))
@@ -79,6 +79,7 @@ func TestNewPythonProjectsWork(t *testing.T) {
 		require.Regexp(t, `(?s)1 passed.*ok    resumes.*\n +250\n$`, followGuide(t, p, "A source in Python", "till/starload_plugin_till.py"))
 	})
 	t.Run("sink", func(t *testing.T) { followReadme(t, p, "python", "sink", "3") })
+	shell(t, p, "cd till; ruff check *.py; cd ../shop; ruff check *.py")
 }
 
 func TestPluginCommands(t *testing.T) {

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ class Settings:
 
 
 @starload.source("tickets", Settings)
-def tickets(settings, request):
+def tickets(settings: Settings, request: starload.Request) -> Iterator[starload.Step]:
     """Reads the tickets that are newer than the last one loaded."""
     last = int(request.positions.get("id", 0))
     with closing(sqlite3.connect(f"{settings.path.resolve().as_uri()}?mode=ro", uri=True)) as db:

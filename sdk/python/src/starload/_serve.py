@@ -14,7 +14,7 @@ import grpc
 
 from starload import _settings
 from starload._plugin import Env, Plugin, wire_error
-from starload._sink import SinkService
+from starload._sink import Sink, SinkService
 from starload._source import SourceService
 from starload._wire import plugin_pb2 as wire
 
@@ -22,8 +22,11 @@ PROTOCOL_VERSION = 1
 SERVING = b"\x08\x01"  # a grpc.health.v1.HealthCheckResponse
 
 
-def serve(*plugins: Plugin[Any]) -> NoReturn:
+def serve(*decorated: Plugin[Any] | type[Sink]) -> NoReturn:  # mypy sees a decorated class as still a class
     """Run plugins for the engine that started this process, and exit when it has done with them."""
+    plugins = tuple(p for p in decorated if isinstance(p, Plugin))
+    if len(plugins) < len(decorated):
+        raise TypeError("serve() takes functions marked with @starload.source, and classes marked with @starload.sink")
     if os.environ.pop("STARLOAD_PLUGIN", None) != "star-schema":
         hint = f"starload plugins describe {sys.argv[0]}"
         print(f"This is a plugin, which starload runs. To see its settings:\n\n  {hint}", file=sys.stderr)
