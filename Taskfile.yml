@@ -20,6 +20,26 @@ tasks:
     cmds:
       - CGO_ENABLED=0 go build -o bin/starload-nocgo ./cmd/starload
 
+  package:
+    desc: Write an archive for this system to dist/, with the command, the manual and the examples
+    deps: [build]
+    vars:
+      DIST: '{{.DIST | default "dist"}}'
+      VERSION: {sh: git describe --tags --always 2>/dev/null || echo devel}
+      NAME: starload_{{.VERSION}}_{{OS}}_{{ARCH}}
+    cmds:
+      - mkdir -p "{{.DIST}}/{{.NAME}}"
+      - defer: rm -rf "{{.DIST}}/{{.NAME}}"
+      - cp bin/starload "{{.DIST}}/{{.NAME}}"
+      - tar -cf - --exclude '*.duckdb*' --exclude __pycache__ README.md CHANGELOG.md docs pipelines | tar -xf - -C "{{.DIST}}/{{.NAME}}"
+      - tar -czf "{{.DIST}}/{{.NAME}}.tar.gz" -C "{{.DIST}}" "{{.NAME}}"
+
+  docs:
+    desc: Regenerate docs/settings.md from the settings' declarations
+    deps: [build]
+    cmds:
+      - STARLOAD_PLUGIN_PATH= bin/starload schema --markdown > docs/settings.md
+
   test:
     desc: Run every test, against real servers; flags for go test follow --
     deps: [services:up]
@@ -31,6 +51,7 @@ tasks:
     deps: [services:up]
     cmds:
       - go test -count=1 -timeout=0 ./integration/history -rapid.checks=1000 -rapid.seed=0 {{.CLI_ARGS}}
+      - go test -count=1 -timeout=0 ./integration/authoring -run AnyTables -drafts=1000
       - go test -count=1 -timeout=0 ./integration/kafka -run NoFactIsLost -kills=50 -seed=0
 
   test:race:
