@@ -94,6 +94,8 @@ func prepare(t *testing.T, s *conformance.Subject) {
 	case "source kafka":
 		newTopic(t, s).Produce(`{"id": 1, "at": "2026-01-01T10:00:00Z", "note": "one"}`, `{"id": 2}`, `{"id": "three"}`, `{"id": 4`, `{"id": 5}`)
 		s.Fields = sourceFields
+	case "lookup memory", "lookup redis":
+		s.Settings = settings.Values{"redis": services.Redis(t)}
 	case "sink kafka":
 		topic := newTopic(t, s)
 		s.Delivered = func() (int, error) {

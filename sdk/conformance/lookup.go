@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -63,7 +64,56 @@ func (s Subject) lookupChecks() []Check {
 			return errors.Join(errs...)
 		}),
 		whenCancelled(s, func(ctx context.Context, keys sdk.KeyMap) error { return applyAndProbe(ctx, keys, asOf, history) }),
+		{"if it has a store, shares what is sealed and nothing else", func(ctx context.Context) error {
+			env := s.newEnv()
+			return using(ctx, s, env, func(writer sdk.KeyMap) error {
+				kept, ok := writer.(sdk.KeptKeyMap)
+				if !ok {
+					return nil
+				}
+				return using(ctx, s, env, func(reader sdk.KeptKeyMap) error { return checkStore(ctx, kept, reader, history, asOf) })
+			})
+		}},
 	}
+}
+
+func checkStore(ctx context.Context, writer, reader sdk.KeptKeyMap, history []version, asOf []probe) error {
+	scope := rand.Text()
+	if state, err := writer.Stored(ctx, scope); err != nil || state != (sdk.KeyState{}) {
+		return errors.Join(err, fmt.Errorf("a new scope has the state %v", state))
+	}
+	commits := []struct {
+		versions []version
+		probes   []probe
+	}{
+		{history, asOf},
+		{[]version{{"c", 5, 0}, {"a", 3, noTime}}, []probe{{"c", 0, 5}, {"a", noTime, 2}, {"b", 0, 4}}},
+		{[]version{{"a", 2, 6}}, []probe{{"a", 7, 2}, {"a", noTime, 1}}},
+	}
+	if err := applyAndProbe(ctx, writer, nil, history); err != nil {
+		return err
+	}
+	for i, commit := range commits {
+		sealed := sdk.KeyState{Epoch: "first", Change: int64(i + 1), Stamp: rand.Text()}
+		if err := writer.Seal(ctx, scope, sealed); err != nil {
+			return err
+		}
+		if i+1 < len(commits) {
+			if err := applyAndProbe(ctx, writer, commits[i+1].probes, commits[i+1].versions); err != nil {
+				return err
+			}
+		}
+		if state, err := reader.Stored(ctx, scope); err != nil || state != sealed {
+			return errors.Join(err, fmt.Errorf("another instance finds the state %v instead of %v", state, sealed))
+		}
+		if restored, err := reader.Restore(ctx); !restored {
+			return errors.Join(err, errors.New("another instance does not restore a state that was just sealed"))
+		}
+		if err := applyAndProbe(ctx, reader, commit.probes); err != nil {
+			return fmt.Errorf("restored to change %d: %w", sealed.Change, err)
+		}
+	}
+	return nil
 }
 
 func checkLargeKeyMap(ctx context.Context, keys sdk.KeyMap) error {

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"github.com/starload/starload/plugins/lookup/disk"
 	"github.com/starload/starload/plugins/lookup/memory"
+	"github.com/starload/starload/plugins/lookup/redis"
 	"github.com/starload/starload/plugins/scd/kimball"
 	filesink "github.com/starload/starload/plugins/sink/file"
 	kafkasink "github.com/starload/starload/plugins/sink/kafka"
@@ -27,6 +29,8 @@ func Builtins() []sdk.Plugin {
 		duckdbsource.Plugin(),
 		kimball.Plugin(),
 		memory.Plugin(),
+		redis.Plugin(),
+		disk.Plugin(),
 		filesink.Plugin(),
 		kafkasink.Plugin(),
 		duckdb.Plugin(),

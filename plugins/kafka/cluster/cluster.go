@@ -16,6 +16,7 @@ import (
 
 	"github.com/segmentio/kafka-go"
 
+	"github.com/starload/starload/plugins/tlsconfig"
 	"github.com/starload/starload/sdk"
 )
 
@@ -35,7 +36,7 @@ type Cluster struct {
 // Open reads the certificates, and does not connect yet.
 func (s Settings) Open(env sdk.Env) (*Cluster, error) {
 	if s.TLS == nil && s.SASL != nil { // a password does not travel in the clear unasked
-		s.TLS = &TLS{Enabled: true}
+		s.TLS = &tlsconfig.TLS{Enabled: true}
 	}
 	config, err := s.TLS.Config(env)
 	if err != nil {

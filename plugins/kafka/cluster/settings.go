@@ -1,11 +1,8 @@
 package cluster
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -14,25 +11,16 @@ import (
 	"github.com/segmentio/kafka-go/sasl/plain"
 	"github.com/segmentio/kafka-go/sasl/scram"
 
-	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/plugins/tlsconfig"
 	"github.com/starload/starload/sdk/settings"
 )
 
 // Settings say where a topic is. The source's and the sink's settings embed them.
 type Settings struct {
-	Brokers []string `setting:"brokers,required" help:"one or more of the cluster's brokers, as host:port"`
-	Topic   string   `setting:"topic,required" help:"the topic's name"`
-	TLS     *TLS     `setting:"tls" help:"true, false, or the certificates to use; by default on with sasl, and otherwise off"`
-	SASL    *SASL    `setting:"sasl" help:"how to log in"`
-}
-
-// TLS says how to encrypt a connection.
-type TLS struct {
-	Enabled    bool   `setting:"enabled,short" default:"true" help:"whether to use TLS"`
-	CA         string `setting:"ca" help:"a PEM file of the authorities to trust, in place of the system's"`
-	Cert       string `help:"a PEM file of the client's certificate"`
-	Key        string `help:"a PEM file of the client's private key"`
-	ServerName string `help:"the name that the server's certificate must have, if it is not the host's"`
+	Brokers []string       `setting:"brokers,required" help:"one or more of the cluster's brokers, as host:port"`
+	Topic   string         `setting:"topic,required" help:"the topic's name"`
+	TLS     *tlsconfig.TLS `setting:"tls" help:"true, false, or the certificates to use; by default on with sasl, and otherwise off"`
+	SASL    *SASL          `setting:"sasl" help:"how to log in"`
 }
 
 // SASL says how to log in.
@@ -63,39 +51,6 @@ func (s Settings) Validate() (problems []settings.Problem) {
 // addresses takes brokers as other Kafka tools do, so that one variable can hold several.
 func addresses(lists ...string) []string {
 	return strings.Split(strings.ReplaceAll(strings.Join(lists, ","), " ", ""), ",")
-}
-
-// Validate implements the method that package settings describes.
-func (t TLS) Validate() []settings.Problem {
-	if (t.Cert == "") != (t.Key == "") {
-		return []settings.Problem{{Message: "cert and key go together"}}
-	}
-	return nil
-}
-
-// Config reads the certificates. It returns nil if t is nil or turns TLS off.
-func (t *TLS) Config(env sdk.Env) (*tls.Config, error) {
-	if t == nil || !t.Enabled {
-		return nil, nil
-	}
-	config := &tls.Config{ServerName: t.ServerName}
-	if t.CA != "" {
-		pem, err := os.ReadFile(env.Path(t.CA))
-		if err != nil {
-			return nil, fmt.Errorf("tls.ca: %w", err)
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("tls.ca: %s holds no PEM certificate", t.CA)
-		}
-	}
-	if t.Cert != "" {
-		pair, err := tls.LoadX509KeyPair(env.Path(t.Cert), env.Path(t.Key))
-		if err != nil {
-			return nil, fmt.Errorf("tls.cert and tls.key: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
 }
 
 func (s *SASL) mechanism() (sasl.Mechanism, error) {

@@ -18,16 +18,17 @@ import (
 
 	"github.com/starload/starload/plugins/format"
 	"github.com/starload/starload/plugins/kafka/cluster"
+	"github.com/starload/starload/plugins/tlsconfig"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/settings"
 )
 
 // RegistrySettings say where a Confluent schema registry is.
 type RegistrySettings struct {
-	URL      string       `setting:"url,required,short" help:"the registry's address, as in https://registry.example:8081"`
-	User     string       `help:"the user's name, or an API key"`
-	Password string       `setting:"password,secret" help:"the password, or the API key's secret"`
-	TLS      *cluster.TLS `setting:"tls" help:"the certificates to use for https"`
+	URL      string         `setting:"url,required,short" help:"the registry's address, as in https://registry.example:8081"`
+	User     string         `help:"the user's name, or an API key"`
+	Password string         `setting:"password,secret" help:"the password, or the API key's secret"`
+	TLS      *tlsconfig.TLS `setting:"tls" help:"the certificates to use for https"`
 }
 
 // Validate implements the method that package settings describes.

@@ -10,19 +10,36 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/starload/starload/plugins/lookup/shared"
 	"github.com/starload/starload/sdk"
 )
 
+// Settings are the plugin's settings.
+type Settings struct {
+	Redis *shared.Settings `help:"a Redis through which to share the map; by default as the pipeline's own redis says"`
+	Path  string           `help:"with Redis, a folder for what it does not hold yet; by default the system's temporary one"`
+}
+
 // Plugin describes the key map.
 func Plugin() sdk.Plugin {
-	return sdk.NewLookup("memory", "pins a dimension's keys in memory",
-		func(context.Context, sdk.Env, struct{}) (sdk.KeyMap, error) { return newKeyMap(), nil })
+	return sdk.NewLookup("memory", "pins a dimension's keys in memory", open)
+}
+
+func open(_ context.Context, env sdk.Env, s Settings) (sdk.KeyMap, error) {
+	if s.Redis == nil {
+		return newKeyMap(), nil
+	}
+	stored, err := shared.NewMap(env, *s.Redis, s.Path)
+	if err != nil {
+		return nil, err
+	}
+	return share(stored), nil
 }
 
 // keyMap keeps these invariants between calls: the table refers to each live entry exactly once and to no other, and
 // a live entry has at least one version, with its versions sorted and their surrogate keys distinct.
 //
-// Its regions are freed when it is collected, so a method that reads them keeps the map alive until it returns.
+// Its regions are freed when it is closed or collected, so a method that reads them keeps the map alive until it returns.
 type keyMap struct {
 	hasher hasher
 	table  table
@@ -33,9 +50,16 @@ type keyMap struct {
 
 func newKeyMap() *keyMap {
 	m := &keyMap{hasher: newHasher(), table: table{region: new(region)}, arena: arena{region: new(region), end: firstEntry}}
-	runtime.AddCleanup(m, (*region).free, m.table.region)
-	runtime.AddCleanup(m, (*region).free, m.arena.region)
+	runtime.AddCleanup(m, (*region).release, m.table.region)
+	runtime.AddCleanup(m, (*region).release, m.arena.region)
 	return m
+}
+
+func (m *keyMap) Close() error {
+	m.table.region.release()
+	m.arena.region.release()
+	m.table.buckets, m.arena.end, m.arena.garbage, m.members, m.versions = nil, firstEntry, 0, 0, 0
+	return nil
 }
 
 func (m *keyMap) Size(context.Context) (members, bytes int64, err error) {

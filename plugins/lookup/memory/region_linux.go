@@ -20,8 +20,7 @@ type pages struct {
 	huge    int    // bytes that useHugePages has seen to
 }
 
-// resize keeps the region's contents as far as they fit. After an error the region is unchanged.
-func (r *region) resize(size int) error {
+func (r *region) reallocate(size int) error {
 	if size < minMapped {
 		r.resizeOnHeap(size)
 		return nil

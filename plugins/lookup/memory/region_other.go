@@ -4,7 +4,7 @@ package memory
 
 type pages struct{}
 
-func (r *region) resize(size int) error {
+func (r *region) reallocate(size int) error {
 	r.resizeOnHeap(size)
 	return nil
 }
