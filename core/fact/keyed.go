@@ -15,19 +15,24 @@ import (
 )
 
 // checkGrain rejects the rows of a keyed fact that cannot be placed: those that lack a part of the key, or a sequence.
+// A source's own delete, such as a tombstone, has no values to take a sequence from, so it follows what came before it.
 func (p *Provider) checkGrain(rows *stream.Rows) {
-	require := func(v *pipeline.Value, setting string) {
+	require := func(v *pipeline.Value, setting string, unless arrow.Array) {
+		spared := func(int) bool { return false }
+		if unless != nil {
+			spared = column.View(unless).True
+		}
 		values := rows.Value(v)
 		for row := 0; values != nil && values.NullN() > 0 && row < values.Len(); row++ {
-			if values.IsNull(row) {
+			if values.IsNull(row) && !spared(row) {
 				rows.Reject(row, v.Name+": the fact's `"+setting+"` needs a value, and this is empty")
 			}
 		}
 	}
 	for _, v := range p.Key {
-		require(v, "key")
+		require(v, "key", nil)
 	}
-	require(p.Sequence, "sequence")
+	require(p.Sequence, "sequence", rows.Batch.Deletes)
 }
 
 // incoming is a group of a keyed fact's rows, in source order.
@@ -75,6 +80,8 @@ func (w *writer) project(rows arrow.RecordBatch, values []*pipeline.Value) arrow
 	return column.Record(fields, arrays...)
 }
 
+const noSequence = math.MinInt64
+
 // standing is what is known of one key of a fact.
 type standing struct {
 	sequence           int64
@@ -99,10 +106,11 @@ func (w *writer) merge(ctx context.Context, parts []sdk.SinkRows) error {
 	}
 	for row, n := range in.facts {
 		f, deleted := &facts[n], in.deleted[row]
-		if sequences != nil && sequences.Int(row) < f.sequence {
-			w.counts.Overwritten++ // by a row that came before it
-			continue
-		} else if sequences != nil {
+		if sequences != nil && !sequences.IsNull(row) {
+			if sequences.Int(row) < f.sequence {
+				w.counts.Overwritten++ // by a row that came before it
+				continue
+			}
 			f.sequence = sequences.Int(row)
 		}
 		switch {
@@ -120,7 +128,7 @@ func (w *writer) merge(ctx context.Context, parts []sdk.SinkRows) error {
 }
 
 func (w *writer) readStandings(ctx context.Context, in *incoming) ([]standing, error) {
-	facts := slices.Repeat([]standing{{sequence: math.MinInt64, winner: -1}}, in.index.Len())
+	facts := slices.Repeat([]standing{{sequence: noSequence, winner: -1}}, in.index.Len())
 	read := func(table string, fields []column.Field, live bool) error {
 		return w.tx.Scan(ctx, table, fields, in.keys, func(batch arrow.RecordBatch) error {
 			v := column.Views(batch.Columns()[len(w.Key):])
@@ -168,6 +176,13 @@ func (w *writer) store(ctx context.Context, in *incoming, facts []standing) erro
 	if _, err := w.tx.Delete(ctx, w.Tombstones, byKey(winners(func(f standing) bool { return f.tombstoned }))); err != nil {
 		return err
 	}
-	dead := w.project(winners(func(f standing) bool { return !f.live }), append(slices.Clone(w.Key), w.Sequence))
-	return w.tx.Append(ctx, w.Tombstones, column.Record(w.TombstoneFields(), dead.Columns()...))
+	isDead := func(f standing) bool { return f.winner >= 0 && !f.live && f.sequence != noSequence }
+	sequences := column.NewBuilder(w.Sequence.Type, 0)
+	for _, f := range facts {
+		if isDead(f) {
+			sequences.AppendInt(f.sequence)
+		}
+	}
+	dead := w.project(winners(isDead), w.Key)
+	return w.tx.Append(ctx, w.Tombstones, column.Record(w.TombstoneFields(), append(dead.Columns(), sequences.Finish())...))
 }

@@ -75,6 +75,12 @@ func (t *Topic) Create(partitions int32, configs ...string) {
 func (t *Topic) Delete() {
 	t.T.Helper()
 	t.must(t.delete(t.T.Context()))
+	req := kmsg.NewPtrMetadataRequest()
+	req.Topics = []kmsg.MetadataRequestTopic{{Topic: &t.Name}}
+	t.eventually("is gone", func() bool {
+		response, err := req.RequestWith(t.T.Context(), t.Client)
+		return err == nil && response.Topics[0].ErrorCode == kerr.UnknownTopicOrPartition.Code
+	})
 	t.Client.Close()
 	t.Client = t.NewClient()
 }
@@ -99,7 +105,7 @@ func (t *Topic) Ends(partitions int32) []int64 {
 	req := kmsg.NewPtrListOffsetsRequest()
 	req.Topics = append(req.Topics, wanted)
 	ends := make([]int64, partitions)
-	(&Project{T: t.T}).Eventually(t.Name+" has its leaders", func() bool {
+	t.eventually("has its leaders", func() bool {
 		response, err := req.RequestWith(t.T.Context(), t.Client)
 		if err != nil {
 			return false
@@ -133,6 +139,11 @@ func (t *Topic) Send(records ...*kgo.Record) {
 // Block returns the topic as a source or sink of a pipeline file, with further settings such as "format: avro".
 func (t *Topic) Block(settings ...string) string {
 	return fmt.Sprintf("{%s}", strings.Join(append([]string{"plugin: kafka", fmt.Sprintf("brokers: %q", t.Brokers), "topic: " + t.Name}, settings...), ", "))
+}
+
+func (t *Topic) eventually(what string, holds func() bool) {
+	t.T.Helper()
+	(&Project{T: t.T}).Eventually("topic "+t.Name+" "+what, holds)
 }
 
 func (t *Topic) must(err error) {

@@ -84,6 +84,6 @@ func TestATombstoneStandsInForADeleteThatWasCompacted(t *testing.T) {
 func TestAFactFedByDebeziumNeedsAKey(t *testing.T) {
 	t.Parallel()
 	p := harness.DuckDB(t)
-	p.Pipeline(numbers("{plugin: kafka, brokers: '127.0.0.1:1', topic: t, format: debezium}"))
+	p.Pipeline(numbers(harness.NewTopic(t, 1).Block("format: debezium")))
 	require.Contains(t, p.Do(2, "validate").Stderr, "key")
 }

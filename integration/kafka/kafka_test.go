@@ -88,19 +88,14 @@ func awaitLog(p *harness.Project, running *harness.Process, pattern string) (mat
 	return match
 }
 
-// groupOf waits until a run is reading, and returns its consumer group.
-func groupOf(p *harness.Project, running *harness.Process) string {
+// awaitMembers waits until a run's consumer group has settled with so many members.
+func awaitMembers(p *harness.Project, running *harness.Process, topic *harness.Topic, count int) {
 	p.T.Helper()
-	return awaitLog(p, running, `group=(\S+)\s`)[1]
-}
-
-// members counts the members of a group, or is -1 while it is rebalancing.
-func members(topic *harness.Topic, group string) int {
-	response, err := (&kmsg.DescribeGroupsRequest{Groups: []string{group}}).RequestWith(topic.T.Context(), topic.Client)
-	if err != nil || response.Groups[0].State != "Stable" {
-		return -1
-	}
-	return len(response.Groups[0].Members)
+	req := &kmsg.DescribeGroupsRequest{Groups: awaitLog(p, running, `group=(\S+)\s`)[1:]}
+	watch(p, running, fmt.Sprintf("the group has %d members", count), func() bool {
+		response, err := req.RequestWith(p.T.Context(), topic.Client)
+		return err == nil && response.Groups[0].State == "Stable" && len(response.Groups[0].Members) == count
+	})
 }
 
 // watch waits for a condition that a run should bring about, and shows its log if it does not.

@@ -49,6 +49,7 @@ func TestARecreatedTopicStopsTheStream(t *testing.T) {
 	topic.Send(numbered(0, 10)...)
 	running := p.Start("run")
 	await(p, running, tally, eachOnce(10))
+	awaitMembers(p, running, topic, 1)
 
 	topic.Delete()
 	topic.Create(1)
@@ -69,8 +70,7 @@ func TestAMissingTopicStopsTheStreamAndIsNotCreated(t *testing.T) {
 
 	topic.Create(1)
 	running := p.Start("run")
-	group := groupOf(p, running)
-	p.Eventually("the group has its member", func() bool { return members(topic, group) == 1 })
+	awaitMembers(p, running, topic, 1)
 	topic.Delete()
 	result := running.Wait()
 	require.Equal(t, 1, result.Status)

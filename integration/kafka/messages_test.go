@@ -137,6 +137,21 @@ facts:
 	})
 }
 
+func TestATombstoneTakesTheSequenceOfWhatItDeletes(t *testing.T) {
+	everyWay(t, func(t *testing.T, p *harness.Project) {
+		topic := harness.NewTopic(t, 1, forever)
+		p.Pipeline("facts: {order: {source: " + topic.Block() + ", key: id, sequence: v, columns: {id: {type: text, from: _key}, v: int}}}")
+		topic.Send(dated(1, "stored", `{"v": 2}`), dated(1, "back", `{"v": 2}`))
+		p.Run("--once")
+		topic.Send(dated(2, "stored", ""), dated(2, "back", ""), dated(2, "brief", `{"v": 2}`), dated(2, "brief", ""), dated(2, "unseen", ""))
+		p.Run("--once")
+		p.Expect("select count(*) from fact_order", "0")
+		topic.Send(dated(3, "stored", `{"v": 1}`), dated(3, "brief", `{"v": 1}`), dated(3, "back", `{"v": 3}`), dated(3, "unseen", `{"v": 1}`))
+		p.Run("--once")
+		p.Expect("select id, v from fact_order", "back|3", "unseen|1")
+	})
+}
+
 // compact fills a topic's one partition with a message until the cleaner has removed the one at an offset.
 func compact(p *harness.Project, topic *harness.Topic, offset int64, key, value string) {
 	p.Eventually("the topic is compacted", func() bool {

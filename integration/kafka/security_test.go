@@ -98,8 +98,7 @@ func TestTLSAndSASL(t *testing.T) {
 			p, out := relay(t, c.brokers, c.settings)
 			running := p.Start("run")
 			await(p, running, tally, eachOnce(10))
-			group := groupOf(p, running)
-			watch(p, running, "it has joined its group, over a connection of its own", func() bool { return members(in, group) == 1 })
+			awaitMembers(p, running, in, 1) // the group has connections of its own
 			stop(t, running)
 			require.Len(t, consume(t, out, 4), 10)
 		})
@@ -115,10 +114,9 @@ func TestTLSAndSASL(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p, _ := relay(t, c.brokers, c.settings)
-			running := p.Start("run", "--once", "--verbose")
-			p.Eventually("it has failed", func() bool { return strings.Contains(running.Log(), c.brokers) })
-			require.Contains(t, running.Kill().Stderr, c.advice)
-			require.NotContains(t, running.Log(), "barley")
+			running := p.Start("run", "--verbose")
+			p.Eventually("it says "+c.advice, func() bool { return strings.Contains(running.Log(), c.advice) })
+			require.NotContains(t, running.Kill().Stderr, "barley")
 		})
 	}
 }

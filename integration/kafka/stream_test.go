@@ -126,10 +126,9 @@ func TestNewPartitionsAreReadFromTheirStart(t *testing.T) {
 	p, topic := harness.Postgres(t), harness.NewTopic(t, 1)
 	p.Pipeline(numbers(topic.Block("start: latest")))
 	running := p.Start("run")
-	group := groupOf(p, running)
+	awaitMembers(p, running, topic, 1)
 	topic.Send(numbered(0, 10)...)
 	await(p, running, tally, eachOnce(10))
-	p.Eventually("the group has its member", func() bool { return members(topic, group) == 1 })
 
 	grow := kmsg.NewPtrCreatePartitionsRequest()
 	grow.Topics = []kmsg.CreatePartitionsRequestTopic{{Topic: topic.Name, Count: 3}}
@@ -199,4 +198,18 @@ func TestDimensionsCatchUpFirstAndThenRunBesideTheFacts(t *testing.T) {
 	summary := strings.Join(strings.Fields(running.Wait().Stdout), " ")
 	const read, placeholders = 3, 1
 	require.Contains(t, summary, fmt.Sprintf("sale fact %d %[1]d 0 0 %d ", read, placeholders))
+}
+
+func TestADimensionIsReloadedFromItsTopic(t *testing.T) {
+	t.Parallel()
+	p, customers, sales := harness.Postgres(t), harness.NewTopic(t, 2), harness.NewTopic(t, 2)
+	p.Pipeline(star(customers.Block(), sales.Block()))
+	customers.Send(change{1, 0, "Leeds"}.record(), change{1, 60, "York"}.record())
+	sales.Send(sale{1, 1, 50}.record(), sale{2, 1, 70}.record())
+	p.Run("--once")
+	running := p.Start("run", "--reload", "customer", "--set", "dimensions.customer.where=city != 'York'")
+	await(p, running, cities, "1|Leeds", "2|Leeds")
+	customers.Send(change{1, 65, "Hull"}.record())
+	await(p, running, cities, "1|Leeds", "2|Hull")
+	stop(t, running)
 }

@@ -1,6 +1,7 @@
 package kafka_test
 
 import (
+	"strings"
 	"syscall"
 	"testing"
 
@@ -11,7 +12,6 @@ import (
 type pair struct {
 	*harness.Project
 	topic       *harness.Topic
-	group       string
 	held, other *harness.Process
 	release     func()
 }
@@ -21,9 +21,8 @@ func newPair(t *testing.T) pair {
 	p := pair{Project: harness.Postgres(t), topic: harness.NewTopic(t, 4)}
 	p.Pipeline(numbers(p.topic.Block("session_timeout: 6s", "commit_every: 100ms")))
 	proxy := newProxy(t, p.URL)
-	p.held = p.Start("run", "--set", "warehouse.url="+proxy.URL)
-	p.group, p.other = groupOf(p.Project, p.held), p.Start("run")
-	p.awaitMembers(2)
+	p.held, p.other = p.Start("run", "--set", "warehouse.url="+proxy.URL), p.Start("run")
+	awaitMembers(p.Project, p.other, p.topic, 2)
 
 	trap := proxy.holdBeforeFacts()
 	p.release = func() { close(trap.release) }
@@ -32,18 +31,14 @@ func newPair(t *testing.T) pair {
 	return p
 }
 
-func (p pair) awaitMembers(count int) {
-	p.T.Helper()
-	watch(p.Project, p.other, "the group has settled", func() bool { return members(p.topic, p.group) == count })
-}
-
 // expectTakeover waits for the other worker to load everything, and then lets the first one come back.
 func (p pair) expectTakeover(resume func()) {
-	p.awaitMembers(1)
+	awaitMembers(p.Project, p.other, p.topic, 1)
 	await(p.Project, p.other, tally, eachOnce(1000))
+	before := strings.Count(p.held.Log(), "trying again")
 	resume()
-	awaitLog(p.Project, p.held, "trying again")
-	p.awaitMembers(2)
+	watch(p.Project, p.held, "its commit is refused", func() bool { return strings.Count(p.held.Log(), "trying again") > before })
+	awaitMembers(p.Project, p.other, p.topic, 2)
 	p.topic.Send(numbered(1000, 1100)...)
 	await(p.Project, p.held, tally, eachOnce(1100))
 	stop(p.T, p.held)

@@ -12,6 +12,7 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -120,7 +121,7 @@ func (c *Cluster) Explain(err error) error {
 	}
 	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Op == "remote error" { // as crypto/tls reports one
 		err = fmt.Errorf("%w; check tls.cert and tls.key against what the brokers' listener trusts", err)
-	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) {
 		err = fmt.Errorf("%w; the broker hung up, as it does when it stops, or when tls or sasl does not match its listener", err)
 	}
 	return sdk.Retry(err)
