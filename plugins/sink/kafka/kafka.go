@@ -44,6 +44,8 @@ const (
 	framing = 200
 	// Messages are sent when this much is waiting, which bounds the sink's memory.
 	sendBytes = 8 << 20
+	// The writer sets aside room for this many messages in every batch, however few it gets.
+	batchMessages = 4096
 )
 
 type sink struct {
@@ -71,7 +73,7 @@ func open(ctx context.Context, env sdk.Env, s Settings) (sdk.Sink, error) {
 	return &sink{cluster: c, stream: env.Pipeline + "/" + env.Stream + "/", largest: s.MaxMessageBytes, writer: &kafka.Writer{
 		Addr: kafka.TCP(c.Brokers...), Topic: s.Topic, Transport: c.Transport, Compression: compression,
 		RequiredAcks: kafka.RequireAll, Balancer: kafka.Murmur2Balancer{}, WriteTimeout: cluster.Timeout,
-		BatchSize: sendBytes, BatchBytes: int64(s.MaxMessageBytes - framing/2), BatchTimeout: time.Millisecond,
+		BatchSize: batchMessages, BatchBytes: int64(s.MaxMessageBytes - framing/2), BatchTimeout: time.Millisecond,
 		MaxAttempts:            1,    // the engine tries again, from the last commit and so in order
 		AllowAutoTopicCreation: true, // which also has it look past the transport's memory of the topic as missing
 	}}, nil
