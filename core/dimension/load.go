@@ -170,11 +170,18 @@ type writer struct {
 
 func (w *writer) Tx() sdk.Tx { return w.tx }
 
+func (w *writer) Close() {
+	if w.snapshot != nil {
+		w.snapshot.close()
+	}
+	w.commit.Close()
+}
+
 func (w *writer) Write(ctx context.Context, batches []*batch) (_ []stream.BadRow, err error) {
 	parts := make([]*changes, len(batches))
 	for i, b := range batches {
 		if parts[i] = b.changes; w.snapshot != nil {
-			if parts[i], err = w.snapshot.differences(b); err != nil {
+			if parts[i], err = w.snapshot.differences(ctx, b); err != nil {
 				return nil, err
 			}
 		}

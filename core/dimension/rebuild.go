@@ -141,7 +141,7 @@ func (c *commit) takeHistory(ctx context.Context, twin *Manager, badRows bool) e
 	s := &snapshot{commit: c, name: "the reload", time: head.SnapshotAt, unsure: badRows, rows: int(head.Logged)}
 	snapshots := head.SnapshotAt != ledger.Earliest
 	if snapshots {
-		if err := s.readLive(ctx); err != nil {
+		if err := s.readLive(ctx, nil, func([]arrow.Array) error { return nil }); err != nil {
 			return err
 		}
 	}
@@ -151,10 +151,8 @@ func (c *commit) takeHistory(ctx context.Context, twin *Manager, badRows bool) e
 			return err
 		}
 		history := c.inArrivalOrder(entries)
-		for _, ch := range history.list {
-			if n := s.index.Find(ch.id); n >= 0 {
-				s.entries[n].seen = true
-			}
+		if err := s.spare(ctx, c.keyParts(history)); err != nil {
+			return err
 		}
 		if err := c.apply(ctx, history, replace, nil); err != nil {
 			return err

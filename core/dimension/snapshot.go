@@ -20,41 +20,31 @@ import (
 // alwaysDeletable is the number of members that max_delete lets any snapshot delete, unless it is empty.
 const alwaysDeletable = 10
 
-// snapshot compares a whole dimension with the stored one, in memory. Only what differs goes on to be applied.
+// snapshot compares a whole dimension with the stored one, by digests. Only what differs goes on to be applied.
 type snapshot struct {
 	*commit
 	name string
 	time int64
 
-	index   naturalkey.Index
-	entries []entry // the live members first
-	live    int
-	rows    int
-	unsure  bool // some row's key is unreadable, so any member may be in it
-}
-
-type entry struct {
-	digest  naturalkey.ID // of the stored values, or of the snapshot's once it is seen
-	key     int64         // of the live member's open version
-	seen    bool
-	excused bool // a bad row names it
+	census census
+	live   int
+	unseen keySet // the open versions of the live members that no row, good or bad, has named
+	rows   int
+	unsure bool // some row's key is unreadable, so any member may be in it
 }
 
 // sighting is what a batch of a snapshot says, besides its changes.
 type sighting struct {
 	compared []naturalkey.ID // by change, a digest of the values that can alter a member
 	whole    []naturalkey.ID // by change, a digest of all but its key
-	excused  []naturalkey.ID // the members of bad rows
+	excused  []arrow.Array   // the natural keys of bad rows
 	unsure   bool
 }
 
 func (m *Manager) sight(rows *stream.Rows, all, good *changes) sighting {
-	s := sighting{unsure: rows.KeyUnreadable, compared: m.digests(good.values, false)}
+	s := sighting{unsure: rows.KeyUnreadable, excused: column.TakeAll(m.keyParts(all), rows.Rejected()), compared: m.digests(good.values, false)}
 	if s.whole = s.compared; len(m.digested(true)) > len(m.digested(false)) {
 		s.whole = m.digests(good.values, true)
-	}
-	for _, row := range rows.Rejected() {
-		s.excused = append(s.excused, all.list[row].id)
 	}
 	return s
 }
@@ -79,95 +69,159 @@ func (c *commit) beginSnapshot(ctx context.Context, name string, at int64) (*sna
 			"give it a later one, or rebuild the history from all snapshots with `--reload %s`",
 			name, instantText(at), instantText(c.head.SnapshotAt), c.Name)
 	}
-	s := &snapshot{commit: c, name: name, time: at}
-	return s, s.readLive(ctx)
+	notes, err := pipeline.Open[sdk.KeyMap](ctx, c.KeyMap, c.Env)
+	if err != nil {
+		return nil, err
+	}
+	s := &snapshot{commit: c, name: name, time: at, census: census{notes: notes}}
+	if err := s.digestLive(ctx); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *snapshot) close() {
+	_ = sdk.Close(s.census.notes) // it holds nothing that is wanted
 }
 
 func instantText(micros int64) string { return time.UnixMicro(micros).UTC().Format(time.RFC3339Nano) }
 
-// readLive notes each live member, with a digest of its values.
-func (s *snapshot) readLive(ctx context.Context) error {
-	if s.head.NextKey == 1 {
+// readLive lists the live members as unseen, and yields some of their columns.
+func (s *snapshot) readLive(ctx context.Context, fields []column.Field, yield func([]arrow.Array) error) error {
+	if s.unseen = (keySet{}); s.head.NextKey == 1 {
 		return nil
 	}
-	fields := []column.Field{{Name: s.KeyColumn, Type: column.BigInt.Type()}}
+	live := s.Record([]schema.Row{schema.Timeless(1, false)}, s.Labelled(column.Texts("")), column.Texts(""))
+	where := sdk.Matching(live, s.KeyColumn, pipeline.IsCurrent, pipeline.IsInferred)
+	where.On[0].Is = sdk.AtLeast
+	fields = append([]column.Field{{Name: s.KeyColumn, Type: column.BigInt.Type()}}, fields...)
+	return s.tx.Scan(ctx, s.Table, fields, where, func(batch arrow.RecordBatch) error {
+		keys := column.View(batch.Column(0))
+		for i := range keys.Len() {
+			s.unseen.add(keys.Int(i))
+		}
+		s.live += keys.Len()
+		return yield(batch.Columns()[1:])
+	})
+}
+
+// digestLive notes each live member, with a digest of its values.
+func (s *snapshot) digestLive(ctx context.Context) error {
+	var fields []column.Field
 	for _, a := range s.Attributes[:len(s.Columns)] {
 		fields = append(fields, a.Field)
 	}
 	hidden := len(s.Attributes) > len(s.Columns)
-	live := s.Record([]schema.Row{schema.Timeless(1, false)}, s.Labelled(column.Texts("")), column.Texts(""))
-	where := sdk.Matching(live, s.KeyColumn, pipeline.IsCurrent, pipeline.IsInferred)
-	where.On[0].Is = sdk.AtLeast
-	err := s.tx.Scan(ctx, s.Table, fields, where, func(batch arrow.RecordBatch) error {
-		keys, values := column.View(batch.Column(0)), &changes{values: batch.Columns()[1:]}
-		digests := make([]naturalkey.ID, keys.Len())
+	err := s.readLive(ctx, fields, func(values []arrow.Array) error {
+		ids := naturalkey.IDs(s.NaturalKeys(s.keyParts(&changes{values: values})))
+		notes := slices.Repeat([]int64{int64(noteKnown)}, len(ids))
 		if !hidden && !s.head.Unsettled { // else no digest matches, and each member is compared in full
-			digests = s.digests(values.values, false)
+			for i, digest := range s.digests(values, false) {
+				notes[i] = int64(storedAs(digest))
+			}
 		}
-		for i, id := range naturalkey.IDs(s.NaturalKeys(s.keyParts(values))) {
-			*s.entry(id) = entry{digest: digests[i], key: keys.Int(i)}
-		}
-		return nil
+		return s.census.write(ctx, ids, notes)
 	})
-	if s.live = len(s.entries); err != nil || !hidden || s.head.Unsettled {
+	if err != nil || !hidden || s.head.Unsettled || s.live == 0 {
 		return err
 	}
-	return s.digestLog(ctx)
+	for _, share := range shares(uint64(s.head.Logged/groupSize + 1)) {
+		if err := s.digestLog(ctx, share); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // digestLog takes the digests from each member's last logged change, for rows do not show all that it gave.
-func (s *snapshot) digestLog(ctx context.Context) error {
-	last := make([]change, s.live)
-	return s.tx.Scan(ctx, s.Log, s.LogFields(), sdk.Filter{}, func(batch arrow.RecordBatch) error {
-		log := s.decodeLog(batch)
-		for i, digest := range s.digests(log.values, false) {
-			ch, n := log.list[i], s.index.Find(log.list[i].id)
-			if n < 0 || ch.deleted {
-				continue
-			}
-			was := last[n]
-			if was.origin != logged || cmp.Or(cmp.Compare(ch.time, was.time), cmp.Compare(ch.sequence, was.sequence), cmp.Compare(ch.arrival, was.arrival)) > 0 {
-				last[n], s.entries[n].digest = ch, digest
-			}
+func (s *snapshot) digestLog(ctx context.Context, share sdk.Filter) error {
+	entries, err := readAll(ctx, s.tx, s.Log, s.LogFields(), share)
+	if err != nil {
+		return err
+	}
+	log := s.decodeLog(entries)
+	held, err := s.census.read(ctx, idsOf(log.list))
+	if err != nil {
+		return err
+	}
+	var members naturalkey.Index
+	var last []change
+	var notes []int64
+	for i, digest := range s.digests(log.values, false) {
+		ch := log.list[i]
+		if held[i] == sdk.NoKey || ch.deleted {
+			continue
 		}
-		return nil
-	})
+		n, isNew := members.Add(ch.id)
+		if isNew {
+			last, notes = append(last, ch), append(notes, 0)
+		}
+		if was := last[n]; cmp.Or(cmp.Compare(ch.time, was.time), cmp.Compare(ch.sequence, was.sequence), cmp.Compare(ch.arrival, was.arrival)) >= 0 {
+			last[n], notes[n] = ch, int64(storedAs(digest))
+		}
+	}
+	return s.census.write(ctx, idsOf(last), notes)
 }
 
-func (s *snapshot) entry(id naturalkey.ID) *entry {
-	n, isNew := s.index.Add(id)
-	if isNew {
-		s.entries = append(s.entries, entry{})
+func idsOf(list []change) []naturalkey.ID {
+	ids := make([]naturalkey.ID, len(list))
+	for i := range list {
+		ids[i] = list[i].id
 	}
-	return &s.entries[n]
+	return ids
+}
+
+// spare keeps some members from being deleted. It must come before anything is applied to them.
+func (s *snapshot) spare(ctx context.Context, parts []arrow.Array) error {
+	if s.live == 0 || parts[0].Len() == 0 {
+		return nil
+	}
+	keys, err := s.resolve(ctx, s.NaturalKeys(parts))
+	for _, key := range keys {
+		s.unseen.remove(key)
+	}
+	return err
 }
 
 // differences returns the changes of a batch that may alter their members.
-func (s *snapshot) differences(b *batch) (*changes, error) {
+func (s *snapshot) differences(ctx context.Context, b *batch) (*changes, error) {
 	s.rows, s.unsure = s.rows+len(b.list), s.unsure || b.unsure
-	for _, id := range b.excused {
-		s.entry(id).excused = true
-	}
-	differ := make([]int32, 0, len(b.list))
-	for i := range b.list {
-		ch, whole := &b.list[i], b.whole[i]
-		if ch.deleted {
-			whole = naturalkey.ID{}
+	for _, named := range [][]arrow.Array{b.excused, s.keyParts(b.changes)} {
+		if err := s.spare(ctx, named); err != nil {
+			return nil, err
 		}
-		e := s.entry(ch.id)
-		switch {
-		case e.seen && e.digest != whole:
+	}
+	ids := idsOf(b.list)
+	held, err := s.census.read(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	var members naturalkey.Index
+	members.Reserve(len(ids))
+	differ, notes := make([]int32, 0, len(ids)), make([]int64, 0, len(ids))
+	for i := range b.list {
+		ch, was, now := &b.list[i], note(held[i]), seenAs(b.whole[i])
+		if ch.deleted {
+			now = seenAs(naturalkey.ID{})
+		}
+		if n, isNew := members.Add(ch.id); isNew {
+			ids[n], notes = ch.id, append(notes, int64(now))
+		} else {
+			was = note(notes[n])
+		}
+		switch seen, live := was&noteSeen != 0, was&noteKnown != 0; {
+		case seen && was != now:
 			return nil, fmt.Errorf("%s is refused because it holds %s %s twice, with different values; "+
 				"a snapshot has one row for each member, so remove one, or use `mode: changes`",
 				s.name, s.keyNames(), naturalkey.Describe(s.keyParts(b.changes), i))
-		case e.seen, ch.deleted && e.key == sdk.NoKey:
-		case ch.deleted, e.key == sdk.NoKey, e.digest != b.compared[i]:
+		case seen, ch.deleted && !live:
+		case ch.deleted, was != storedAs(b.compared[i]):
 			differ = append(differ, int32(i))
 		}
-		e.seen, e.digest = true, whole
 	}
-	if len(differ) == len(b.list) {
-		return b.changes, nil
+	if err := s.census.write(ctx, ids[:len(notes)], notes); err != nil || len(differ) == len(b.list) {
+		return b.changes, err
 	}
 	return b.take(differ), nil
 }
@@ -175,22 +229,17 @@ func (s *snapshot) differences(b *batch) (*changes, error) {
 // finish deletes the live members that the snapshot lacks.
 func (s *snapshot) finish(ctx context.Context) error {
 	s.head.SnapshotAt, s.head.Unsettled = s.time, false
-	var missing []int64
-	for _, e := range s.entries[:s.live] {
-		if !e.seen && !e.excused {
-			missing = append(missing, e.key)
-		}
-	}
-	if s.unsure && len(missing) > 0 {
-		s.Env.Log.Warn("deleting no members, because a bad row's key is unreadable", "missing", len(missing))
+	missing := s.unseen.count()
+	if s.unsure && missing > 0 {
+		s.Env.Log.Warn("deleting no members, because a bad row's key is unreadable", "missing", missing)
 		return nil
 	}
-	if float64(len(missing)) > s.MaxDelete*float64(s.live) && (len(missing) > alwaysDeletable || s.rows == 0) {
+	if float64(missing) > s.MaxDelete*float64(s.live) && (missing > alwaysDeletable || s.rows == 0) {
 		return fmt.Errorf("%s is refused because it lacks %d of the %d live members, over the %.4g%% of max_delete; "+
 			"if it is whole, raise max_delete for this run with `--set dimensions.%s.max_delete=100%%`",
-			s.name, len(missing), s.live, 100*s.MaxDelete, s.Name)
+			s.name, missing, s.live, 100*s.MaxDelete, s.Name)
 	}
-	for keys := range slices.Chunk(missing, groupSize) {
+	for keys := range s.unseen.chunks {
 		if err := s.delete(ctx, keys); err != nil {
 			return err
 		}

@@ -21,6 +21,10 @@ import (
 var workloads = []workload{
 	{name: "star", run: runStar},
 	{name: "memory", run: runMemory},
+	{name: "disk", run: runDisk},
+	{name: "redis", run: runRedis},
+	{name: "ready", run: runReady},
+	{name: "placeholders", run: runPlaceholders},
 }
 
 func main() {

@@ -1,0 +1,93 @@
+package dimension
+
+import (
+	"context"
+	"maps"
+	"math/bits"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/starload/starload/core/naturalkey"
+	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/sdk/column"
+)
+
+// note is what a snapshot knows of a member: 61 bits of a digest of its values, and whether those are the stored ones
+// or the snapshot's. It is sdk.NoKey for a member that is not live and has not been seen.
+type note int64
+
+const (
+	noteSeen note = 1 << iota
+	noteKnown
+)
+
+func storedAs(digest naturalkey.ID) note { return note(digest.Lo>>3<<2) | noteKnown }
+
+func seenAs(digest naturalkey.ID) note { return storedAs(digest) | noteSeen }
+
+// census holds a note for each member. It keeps them in a key map of its own, as the members' latest versions, and so
+// is bounded in memory if the dimension's plugin is.
+type census struct {
+	notes   sdk.KeyMap
+	written int64
+}
+
+func censusKeys(ids []naturalkey.ID) arrow.Array {
+	keys := column.NewBuilder(column.Bytes.Type(), len(ids))
+	keys.Reserve(16 * len(ids))
+	for _, id := range ids {
+		id.AppendTo(keys)
+	}
+	return keys.Finish()
+}
+
+func (c *census) read(ctx context.Context, ids []naturalkey.ID) ([]int64, error) {
+	return c.notes.Resolve(ctx, censusKeys(ids), nil)
+}
+
+// write takes at most one note for each member.
+func (c *census) write(ctx context.Context, ids []naturalkey.ID, notes []int64) error {
+	c.written++
+	return c.notes.Apply(ctx, sdk.KeyVersions{
+		NaturalKeys: censusKeys(ids), Keys: column.Ints(column.BigInt, notes...),
+		Starts: column.Ints(column.Timestamp, slices.Repeat([]int64{c.written}, len(ids))...),
+	})
+}
+
+// keySet is a set of surrogate keys, at a few bits each if they lie close together.
+type keySet map[int64]uint64
+
+func (s keySet) add(key int64) { s[key>>6] |= 1 << (key & 63) }
+
+func (s keySet) remove(key int64) {
+	if word, ok := s[key>>6]; ok {
+		s[key>>6] = word &^ (1 << (key & 63))
+	}
+}
+
+func (s keySet) count() (n int) {
+	for _, word := range s {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// chunks yields the keys in order, in slices of about groupSize.
+func (s keySet) chunks(yield func([]int64) bool) {
+	var keys []int64
+	for _, at := range slices.Sorted(maps.Keys(s)) {
+		for word := s[at]; word != 0; word &= word - 1 {
+			keys = append(keys, at<<6+int64(bits.TrailingZeros64(word)))
+		}
+		if len(keys) >= groupSize {
+			if !yield(keys) {
+				return
+			}
+			keys = nil
+		}
+	}
+	if len(keys) > 0 {
+		yield(keys)
+	}
+}
