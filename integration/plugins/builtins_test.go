@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -121,4 +123,17 @@ func TestEveryBuiltinConformsBothWays(t *testing.T) {
 			})
 		}
 	}
+}
+
+// It is not parallel, so that the allocations are its own.
+func TestAFewRowsCostTheKafkaSinkLittleMemory(t *testing.T) {
+	subject := conformance.Subject{Plugin: find(t, pipeline.Ref{Kind: sdk.KindSink, Name: "kafka"})}
+	prepare(t, &subject)
+	checks := subject.Checks()
+	small := checks[slices.IndexFunc(checks, func(c conformance.Check) bool { return c.Name == "commits again and again" })]
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	require.NoError(t, conformance.Run(t.Context(), small))
+	runtime.ReadMemStats(&after)
+	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(100<<20))
 }
