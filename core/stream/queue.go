@@ -16,6 +16,8 @@ import (
 const (
 	queueBytes  = 64 << 20
 	queueEvents = 4096
+	// rowOverhead is about what preparing adds to a row, which is more than a narrow one had.
+	rowOverhead = 64
 )
 
 // event is one step of a source. Exactly one of batch, end and after is set.
@@ -80,7 +82,7 @@ func (q *queue[B]) send(ctx context.Context, load *Load, from *source, batch *sd
 	if batch.Rows.NumRows() == 0 {
 		return nil
 	}
-	size := column.Size(batch.Rows.Columns()...) + column.Size(batch.Records)
+	size := column.Size(batch.Rows.Columns()...) + column.Size(batch.Records) + rowOverhead*int(batch.Rows.NumRows())
 	p := &prepared[B]{ready: make(chan struct{}), size: min(int64(size), queueBytes), done: batch.Done, total: batch.Total}
 	if err := q.room.Acquire(ctx, p.size); err != nil {
 		return err
