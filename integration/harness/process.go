@@ -50,7 +50,7 @@ func (p *Project) Start(verb string, args ...string) *Process {
 	p.T.Helper()
 	c := &Process{Cmd: exec.Command(Binary(p.T), append([]string{verb, "pipeline.yaml"}, args...)...), project: p, ended: make(chan struct{})}
 	c.Dir, c.Env, c.Stdout, c.Stderr, c.WaitDelay = p.Dir, append(os.Environ(), p.Env...), &c.stdout, &c.stderr, 5*time.Second
-	p.must(c.Cmd.Start())
+	p.must(c.Start())
 	go func() {
 		_ = c.Cmd.Wait() // the status is read from ProcessState
 		close(c.ended)

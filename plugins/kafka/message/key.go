@@ -81,7 +81,8 @@ func (d *Decoder) addKey(ctx context.Context, m *Message, tombstone bool) error 
 	if err != nil {
 		return err
 	}
-	d.scratch = append(text, '}')
+	text = append(text, '}')
+	d.scratch = text
 	shape := shapeOf(tombstone, text[len(prefix)] == '{')
 	t := d.keyTiles[shape]
 	if t == nil {
