@@ -26,6 +26,7 @@ type Chunk struct {
 	Data  []byte // valid UTF-8. It is reused once the chunk is decoded, and may be changed until then.
 	Line  int64  // the number of its first line
 	Lines int    // the line ends in it
+	Last  bool
 }
 
 // Chunker decodes a text format whose records can be told apart more cheaply than they can be decoded.
@@ -153,7 +154,7 @@ func (s *splitter) read(buffer *[]byte) (Chunk, error) {
 	}
 	end = len(chunk.Data)
 	*buffer, s.rest, s.done = data, append(s.rest[:0], data[end:]...), s.ended && end == len(data)
-	s.line += int64(chunk.Lines)
+	s.line, chunk.Last = s.line+int64(chunk.Lines), s.done
 	s.size = min(max(end/(chunk.Lines+1)*BatchRows, minChunk), maxChunk)
 	return chunk, nil
 }

@@ -72,8 +72,9 @@ type Request struct {
 	Fields     []sdk.Field // may be empty: the batches then have rows and no columns
 	Dialect    column.Dialect
 	NullValues []string // texts that stand for null, beside the empty one
-	Records    bool     // fill Batch.Records; otherwise each fault carries its Record
-	Stream     bool     // the input cannot be refused, so an ambiguous value is only a fault
+	Totals     Totals
+	Records    bool // fill Batch.Records; otherwise each fault carries its Record
+	Stream     bool // the input cannot be refused, so an ambiguous value is only a fault
 }
 
 // DialectOf returns the dialect of a field's values.

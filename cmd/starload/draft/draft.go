@@ -6,7 +6,7 @@
 //	files.go, database.go   find the tables
 //	read.go, profile.go     read them
 //	types.go                choose types, and how numbers, dates and nulls are spelled
-//	spreadsheet.go          undo what spreadsheets add for the eye
+//	currency.go             read amounts that have a currency sign
 //	keys.go, star.go        find keys and lookups, and tell dimensions from facts
 //	write.go                write the file
 package draft
@@ -64,8 +64,7 @@ type table struct {
 	rows, bad    int
 	sampled      int      // the first rows, whose hashes the columns keep
 	fileOf       *profile // each sampled row's file, if there are several
-	totals       []string // the labels of rows of totals, quoted
-	totalsIn     *profile
+	totals       string   // the position of a row of totals
 	declaredKey  []string
 	cut          bool // there are more rows than were read
 	notes, doubt []string

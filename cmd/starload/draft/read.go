@@ -36,6 +36,9 @@ func (d *drafter) read(ctx context.Context, t *table) error {
 	if t.open["encoding"] != nil {
 		t.source = append(t.source, setting{"encoding", scalar(d.Encoding), t.check("it is not UTF-8; see that accented letters come out right")})
 	}
+	if t.totals != "" {
+		t.source = append(t.source, setting{"totals", "skip", t.check(t.totals + " is taken for a row of totals, and skipped")})
+	}
 	t.columns = slices.DeleteFunc(t.columns, func(p *profile) bool {
 		if p.faults > p.values {
 			t.doubt = append(t.doubt, fmt.Sprintf("left out the column %s, which cannot be read: %s", p.Name, p.fault))
@@ -60,7 +63,7 @@ func (d *drafter) reencode(ctx context.Context, t *table) error {
 }
 
 func (d *drafter) profile(ctx context.Context, t *table) error {
-	t.columns, t.rows, t.bad, t.sampled, t.doubt, t.totals, t.totalsIn = nil, 0, 0, 0, nil, nil, nil
+	t.columns, t.rows, t.bad, t.sampled, t.doubt = nil, 0, 0, 0, nil
 	var fields []string
 	for i, c := range t.Columns {
 		if !slices.Contains(t.Columns[:i], c) && !slices.Contains(t.Columns[i+1:], c) {
@@ -91,14 +94,14 @@ func (t *table) add(batch *sdk.Batch) {
 			t.columns[f.Field].faults++
 			continue
 		}
+		if bad[f.Row] = true; f.Reason == format.ErrTotals.Error() {
+			t.totals = batch.Position(f.Row)
+			continue
+		}
 		if t.bad == 0 {
 			t.doubt = append(t.doubt, fmt.Sprintf("a run will set malformed rows aside, such as %s: %s", batch.Position(f.Row), f.Reason))
 		}
-		bad[f.Row] = true
 		t.bad++
-	}
-	if t.endsInTotals(batch) {
-		bad[len(bad)-1] = true
 	}
 	good := make([]int32, 0, len(bad))
 	for row, isBad := range bad {

@@ -12,10 +12,10 @@ import (
 
 // link says that some columns hold another table's key.
 type link struct {
-	by    []*profile
-	to    *table
-	score float64
-	why   string
+	by       []*profile
+	from, to *table
+	score    float64
+	why      string
 }
 
 // arrange finds the keys, links and roles of the tables. It returns them with any dimensions that it split off.
@@ -35,9 +35,7 @@ func arrange(tables []*table) []*table {
 	for _, t := range tables {
 		t.chooseRole(tables)
 	}
-	for _, t := range tables {
-		t.keepLookups()
-	}
+	keepLookups(tables)
 	for _, t := range tables { // not those that are added
 		if t.fact {
 			t.chooseTime()
@@ -62,7 +60,7 @@ func (t *table) findLinks(tables []*table, members map[*table]map[uint64]bool) {
 		}
 		if to != t && len(to.key) > 1 && len(by) == len(to.key) && !slices.Equal(by, t.key) {
 			if share := shareIn(valuesOf(by...), members[to]); share > 0.5 {
-				t.links = append(t.links, link{by: by, to: to, why: "the same names, and " + found(share, to)})
+				t.links = append(t.links, link{by: by, from: t, to: to, score: 4 + share, why: "the same names, and " + found(share, to)})
 			}
 		}
 	}
@@ -72,7 +70,7 @@ func (t *table) findLinks(tables []*table, members map[*table]map[uint64]bool) {
 		for _, to := range tables {
 			if to != t && len(to.key) == 1 && (!slices.Equal(t.key, []*profile{p}) || isEvent(t.words()) || t.measuresEvents()) {
 				if l := rate(p, values, to, members[to]); l.score > best.score {
-					best = l
+					best, best.from = l, t
 				}
 			}
 		}
@@ -108,6 +106,8 @@ func rate(p *profile, values map[uint64]bool, to *table, members map[uint64]bool
 	distinctive := p.typ.Kind == key.typ.Kind && !p.typ.Kind.IsInteger() && p.longest > 1 || p.isID() && p.shortest > 4
 	l := link{by: []*profile{p}, to: to, why: found(share, to)}
 	switch {
+	case p.names(to) && sameName && share > 0:
+		l.score, l.why = 4+share, "its name, and "+l.why
 	case p.names(to) && (share > 0 || unseen && p.isID()):
 		l.score, l.why = 3+share, "its name, and "+l.why
 	case sameName && (share > 0 || unseen):
@@ -160,21 +160,27 @@ func (t *table) chooseRole(tables []*table) {
 	}
 }
 
-// keepLookups drops the links that cannot be lookups: those to facts, and those that would close a circle.
-func (t *table) keepLookups() {
-	all := t.links
-	t.links = nil
+// keepLookups drops the links that cannot be lookups: those to facts, and the least sure one of each circle.
+func keepLookups(tables []*table) {
+	var all []link
+	for _, t := range tables {
+		all, t.links = append(all, t.links...), nil
+	}
+	slices.SortStableFunc(all, func(a, b link) int { return cmp.Compare(b.score, a.score) })
 	for _, l := range all {
 		switch first := l.by[0]; {
 		case l.to.fact:
 			first.comment = cmp.Or(first.comment, "guess: joins to the fact from "+l.to.label)
-		case l.to.reaches(t, map[*table]bool{}):
+		case l.to.reaches(l.from, map[*table]bool{}):
 			first.comment = "a lookup in " + l.to.label + " would close a circle"
 		default:
-			t.links = append(t.links, l)
+			l.from.links = append(l.from.links, l)
 		}
 	}
-	t.omitLookedUp()
+	for _, t := range tables {
+		slices.SortStableFunc(t.links, func(a, b link) int { return slices.Index(t.columns, a.by[0]) - slices.Index(t.columns, b.by[0]) })
+		t.omitLookedUp()
+	}
 }
 
 // omitLookedUp leaves out the natural keys that lookups replace.
@@ -231,9 +237,8 @@ func (t *table) splitDimensions() (dimensions []*table) {
 		for _, p := range append([]*profile{id}, attributes...) {
 			d.columns, p.omitted = append(d.columns, new(*p)), true
 		}
-		d.totals, d.totalsIn = t.totals, t.totalsIn
 		d.key, dimensions = d.columns[:1], append(dimensions, d)
-		t.links = append(t.links, link{by: []*profile{id}, to: d, why: "split from this table"})
+		t.links = append(t.links, link{by: []*profile{id}, from: t, to: d, why: "split from this table"})
 	}
 	t.omitLookedUp()
 	return dimensions

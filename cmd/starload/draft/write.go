@@ -122,11 +122,6 @@ func (w *writer) stream(t *table, kind string) Stream {
 	for _, p := range t.where(func(p *profile) bool { return !p.omitted }) {
 		columns = append(columns, setting{p.name, t.declaration(p), p.comment})
 	}
-	if t.totalsIn != nil {
-		label, where := t.skipTotals(names)
-		w.line(2, where)
-		columns = append(columns, label)
-	}
 	lookup := func(role []string, dimension string, by []*profile, comment string) {
 		value := fmt.Sprintf("{dimension: %s, by: %s}", scalar(dimension), list(namesOf(by)))
 		lookups = append(lookups, setting{names.take(append(role, "key"), ""), value, comment})

@@ -94,7 +94,7 @@ func titleOf(s, block settings.Spec) string {
 	switch {
 	case block.Open && s.Name == "source":
 		return sourceBlocks
-	case block.Open:
+	case block.Open && slices.ContainsFunc(pipeline.Slots(), func(slot pipeline.Slot) bool { return slot.Name == s.Name }):
 		return pluginBlocks
 	}
 	return titles[s.Name]

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/starload/starload/plugins/format"
 	"github.com/starload/starload/sdk/column"
 )
 
@@ -43,5 +44,23 @@ func TestEvidenceOrASettingSettlesThePoint(t *testing.T) {
 		lines, err := read(t, Format{}, req, c.text)
 		require.NoError(t, err, "%q", c.text)
 		assert.Equal(t, c.want, lines[0], "%q", c.text)
+	}
+}
+
+func TestALastRowOfTotals(t *testing.T) {
+	const text = "name;note;n\nTotal;;1\nb;;2\n\"TOTAL:\";;3\n\n"
+	for totals, want := range map[format.Totals][]string{
+		"load":              {"2 Total|1", "3 b|2", "4 TOTAL:|3"},
+		format.SkipTotals:   {"2 Total|1", "3 b|2"},
+		format.RejectTotals: {"2 Total|1", "3 b|2", "4 ~|~ !-1 " + format.ErrTotals.Error()},
+	} {
+		req := request("name", "n:int")
+		req.Totals = totals
+		lines, err := read(t, Format{}, req, text)
+		require.NoError(t, err)
+		assert.Equal(t, want, lines)
+	}
+	for _, row := range [][]string{{"Total", "2026-01-02", "5"}, {"Total", "01.02.2026"}, {"Total", "Paris", "5"}, {"7", "Total", "5"}, {"Total", ""}} {
+		assert.False(t, format.RejectTotals.Applies(row), row)
 	}
 }

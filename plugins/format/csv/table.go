@@ -56,6 +56,9 @@ func (t *table) decode(chunk format.Chunk) (*sdk.Batch, error) {
 	}
 	w.fill(t.syntax, w.data)
 	bad, err := t.findRows(w, chunk.Line)
+	if err == nil && chunk.Last {
+		bad = t.setTotalsAside(w, bad)
+	}
 	count := len(w.rows)
 	if err != nil || count == 0 {
 		return nil, err
@@ -135,6 +138,28 @@ func (t *table) findRows(w *workspace, line int64) (bad []column.Fault, err erro
 		err = fmt.Errorf("%s:%d: %w", t.req.Origin, line, errUnclosed)
 	}
 	return bad, err
+}
+
+// setTotalsAside drops the last row, or adds it to the bad ones, if it holds totals.
+func (t *table) setTotalsAside(w *workspace, bad []column.Fault) []column.Fault {
+	last := len(w.rows) - 1
+	if last < 0 || w.firsts[last] == unreadable {
+		return bad
+	}
+	cells := make([]string, t.width)
+	for i := range cells {
+		cells[i] = string(t.appendValue(nil, w.field(w.data, w.firsts[last]+uint32(i))))
+	}
+	if !t.req.Totals.Applies(cells) {
+		return bad
+	}
+	w.escaped = slices.DeleteFunc(w.escaped, func(row uint32) bool { return int(row) == last })
+	if t.req.Totals == format.SkipTotals {
+		w.rows, w.firsts, w.lines = w.rows[:last], w.firsts[:last], w.lines[:last]
+		return bad
+	}
+	w.firsts[last] = unreadable
+	return append(bad, column.Fault{Row: last, Err: format.ErrTotals})
 }
 
 func (t *table) errWidth(fields uint32, moreLines int) error {

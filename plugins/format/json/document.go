@@ -20,7 +20,7 @@ func Document(ctx context.Context, in format.Input, req format.Request, emit for
 	s.data = bytes.TrimPrefix(s.data, []byte(byteOrderMark))
 	if isLines(s.data) {
 		in.Reader = io.MultiReader(bytes.NewReader(s.data), in.Reader)
-		return Lines(ctx, in, req, emit)
+		return readLines(ctx, in, req, emit)
 	}
 	f := &file{req: req}
 	err := format.Parallel(ctx, func(yield func(format.Task) bool) {

@@ -30,6 +30,8 @@ func TestLines(t *testing.T) {
 		"exact names win":    {"id ID", `{"Id":0,"iD":0,"id":1,"ID":2}` + "\n" + `{"ID":2,"id":1,"Id":0}`, "1 1|2\n2 1|2"},
 		"rival names":        {"id", `{"Id":0,"ID":1}` + "\n" + `{"ID":1}`, `1 ~ !-1 the names "Id" and "ID" both match id; rename one of them` + "\n2 1"},
 		"as people save":     {"a", "\uFEFF{\"a\":1}\r\n\r\n  \n { \"a\" : 2 } ", "1 1\n4 2"},
+		"CR alone":           {"a", "{\"a\":1}\r{\"a\":2}\r", "1 1\n2 2"},
+		"saved as an array":  {"a", "[\n {\"a\":1},\n {\"a\":2}\n]", "1 1\n2 2"},
 		"NUL":                {"a", `{"a":"x\u0000"}`, `1 ~ !0 "x\x00" holds a NUL character, which text cannot`},
 		"bad lines": {"a", "{\"a\":1,}\n[1]\n{\"a\":2} x\n{\"a\":\"x\n{\"a\":" + strings.Repeat("[", 100_000) + "\n{\"a\":3}", `1 ~ !-1 the record is not JSON: byte 8 should be a name in double quotes, at "}"
 2 ~ !-1 the record is not a JSON object

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -12,8 +14,22 @@ import (
 )
 
 // Lines is a [format.Func] that reads JSON Lines: an object on each line that is not blank. Rows have their lines'
-// numbers.
+// numbers. A file that is saved as an array, or with CR for line ends, is read as a [Document].
 func Lines(ctx context.Context, in format.Input, req format.Request, emit format.Emit) error {
+	start, _, err := format.Fill(in.Reader, nil, 64<<10)
+	if err != nil {
+		return fmt.Errorf("%s: %w", req.Origin, err)
+	}
+	if in.Reader = io.MultiReader(bytes.NewReader(start), in.Reader); in.Head == nil && notLines.Match(start) {
+		return Document(ctx, in, req, emit)
+	}
+	return readLines(ctx, in, req, emit)
+}
+
+// notLines matches the start of an array of objects, and of lines that end in CR alone.
+var notLines = regexp.MustCompile(`^\s*\[\s*\{|^\{[^\r\n]*\r+\{`)
+
+func readLines(ctx context.Context, in format.Input, req format.Request, emit format.Emit) error {
 	f := &file{req: req}
 	chunker := format.Chunker{Decode: func(chunk format.Chunk) (*sdk.Batch, error) {
 		return f.batch(func(d *Decoder) {

@@ -13,6 +13,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/starload/starload/plugins/format"
+	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
 
@@ -71,6 +72,7 @@ type table struct {
 	rows  *excelize.Rows
 	ended bool
 	read  int64
+	ahead func() ([]string, error) // gives the next row, if that has been read already
 
 	// Of the header:
 	names  []string
@@ -139,6 +141,10 @@ func (t *table) rewind(book *excelize.File) (err error) {
 
 // next returns the next row that is not blank, or nil.
 func (t *table) next() ([]string, error) {
+	if ahead := t.ahead; ahead != nil {
+		t.ahead = nil
+		return ahead()
+	}
 	for t.rows.Next() {
 		t.read++
 		cells, err := t.rows.Columns()
@@ -148,6 +154,18 @@ func (t *table) next() ([]string, error) {
 	}
 	t.ended = true
 	return nil, t.rows.Error()
+}
+
+// atLastRow looks ahead.
+func (t *table) atLastRow() bool {
+	here := t.read
+	cells, err := t.next()
+	read, ended := t.read, t.ended
+	t.read, t.ended, t.ahead = here, false, func() ([]string, error) {
+		t.read, t.ended = read, ended
+		return cells, err
+	}
+	return ended
 }
 
 func (t *table) decodeBatch(cells *cells, columns []int, req format.Request, emit format.Emit) error {
@@ -169,9 +187,15 @@ func (t *table) decodeBatch(cells *cells, columns []int, req format.Request, emi
 		if t.ended {
 			break
 		}
+		totals := req.Totals.Applies(values) && t.atLastRow()
+		if totals && req.Totals == format.SkipTotals {
+			continue
+		} else if totals {
+			rows.Fault(len(lines), sdk.WholeRow, format.ErrTotals)
+		}
 		for field, col := range columns {
 			c := rows.Converter(field)
-			if col < 0 || col >= len(values) || req.IsNull([]byte(values[col])) {
+			if totals || col < 0 || col >= len(values) || req.IsNull([]byte(values[col])) {
 				c.AppendNull()
 			} else if err := cells.convert(c, col, values[col]); err != nil {
 				rows.Fault(len(lines), field, err)

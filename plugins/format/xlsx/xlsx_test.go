@@ -1,6 +1,7 @@
 package xlsx
 
 import (
+	"archive/zip"
 	"bytes"
 	"io"
 	"testing"
@@ -34,6 +35,7 @@ func saved(t *testing.T, book *excelize.File) []byte {
 func read(t *testing.T, f Format, data []byte, fields ...string) (lines []string, err error) {
 	in := format.Input{At: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}
 	req := format.Request{Origin: "a.xlsx", Fields: formattest.Fields(fields...), Dialect: column.Dialect{DecimalComma: true}}
+	req.Totals = format.RejectTotals
 	err = f.Decode(t.Context(), in, req, func(b *sdk.Batch) error {
 		lines = append(lines, formattest.Lines(b)...)
 		return nil
@@ -131,4 +133,39 @@ func TestNothingIsDroppedSilently(t *testing.T) {
 	}
 	_, err := read(t, Format{}, edited(t, `<row r="3"`, `<<row r="3"`), "v")
 	assert.ErrorContains(t, err, "XML")
+}
+
+func TestOnlyTheLastRowCanBeTotals(t *testing.T) {
+	book := excelize.NewFile()
+	addSheet(t, book, "Sheet1", []any{"name", "n"}, []any{"Total", 1}, nil, []any{"b", 2}, []any{"Total", 3})
+	got, err := read(t, Format{}, saved(t, book), "name", "n:int")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"2 Total|1", "4 b|2", "5 ~|~ !-1 " + format.ErrTotals.Error()}, got)
+}
+
+// The sheet's XML is fuzzed, since the zip around it would stop all damage.
+func FuzzDamagedSheetIsAnError(f *testing.F) {
+	f.Add([]byte(`<worksheet><sheetData><row r="1"><c r="A1" t="inlineStr"><is><t>n</t></is></c></row>` +
+		`<row r="2"><c r="A2" s="0"><f>1+1</f><v>2</v></c><c t="b"><v>1</v></c></row></sheetData></worksheet>`))
+	blank, err := excelize.NewFile().WriteToBuffer()
+	require.NoError(f, err)
+	parts, err := zip.NewReader(bytes.NewReader(blank.Bytes()), int64(blank.Len()))
+	require.NoError(f, err)
+	f.Fuzz(func(t *testing.T, sheet []byte) {
+		var data bytes.Buffer
+		book := zip.NewWriter(&data)
+		for _, part := range parts.File {
+			if part.Name != "xl/worksheets/sheet1.xml" {
+				require.NoError(t, book.Copy(part))
+				continue
+			}
+			w, err := book.CreateHeader(&zip.FileHeader{Name: part.Name})
+			require.NoError(t, err)
+			_, _ = w.Write(sheet)
+		}
+		require.NoError(t, book.Close())
+		if _, err := read(t, Format{}, data.Bytes(), "n:date"); err != nil {
+			assert.ErrorContains(t, err, "a.xlsx")
+		}
+	})
 }

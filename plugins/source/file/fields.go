@@ -29,7 +29,7 @@ type layout struct {
 func (s *source) layout(req sdk.Request, name string) (*layout, error) {
 	l := &layout{
 		request: format.Request{
-			Origin: name, NullValues: s.NullValues, Records: req.Records,
+			Origin: name, NullValues: s.NullValues, Totals: s.Totals, Records: req.Records,
 			Dialect: column.Dialect{
 				Zone: req.Timezone, DateOrder: s.DateOrder, DecimalComma: s.Decimal == ",", DecimalPoint: s.Decimal == ".",
 			},

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/starload/starload/plugins/format"
 	"github.com/starload/starload/plugins/format/debezium"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/settings"
@@ -28,6 +29,7 @@ type Settings struct {
 	Delimiter  string        `help:"the character between fields, or tab; by default, whichever of , ; tab and | the header uses"`
 	Quotes     bool          `default:"true" help:"whether double quotes can enclose a field"`
 	Sheet      string        `help:"the sheet of a workbook; by default, the one that has the columns"`
+	Totals     format.Totals `default:"reject" oneof:"reject skip load" help:"what to do with a table's last row if it has a label such as Total and then only figures"`
 	Decimal    string        `oneof:". ," help:"the decimal mark; by default a point, and numbers such as 1,234 are refused"`
 	DateOrder  string        `oneof:"dmy mdy" help:"whether the day or the month comes first in dates such as 03/01/2026"`
 	Follow     bool          `help:"keep running, and load new files and whole new lines as they appear"`
