@@ -25,10 +25,22 @@ func Slots() []Slot {
 	}
 }
 
+// SettingsWith is [Settings], with the whole of the redis block, which one of the plugins declares.
+func SettingsWith(plugins []sdk.Plugin) []settings.Spec {
+	specs, isRedis := Settings(), func(s settings.Spec) bool { return s.Name == redisName }
+	block := &specs[slices.IndexFunc(specs, isRedis)]
+	for _, p := range plugins {
+		if i := slices.IndexFunc(p.Settings, isRedis); i >= 0 && p.Kind == sdk.KindLookup && p.Name == redisName {
+			block.Fields, block.Open = p.Settings[i].Fields, false
+		}
+	}
+	return specs
+}
+
 // JSONSchema describes the pipeline file to editors, with the settings of the given plugins. The block of any other
 // plugin may hold anything.
 func JSONSchema(plugins []sdk.Plugin) map[string]any {
-	root := settings.RefinedJSONSchema(Settings(), func(name string, block schema) {
+	root := settings.RefinedJSONSchema(SettingsWith(plugins), func(name string, block schema) {
 		properties := block["properties"].(schema)
 		for _, slot := range Slots() {
 			if slot.Name == name && properties["plugin"] != nil {

@@ -55,19 +55,24 @@ func (p *Pipeline) Resolved(file string, overrides []string) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	err = encoder.Encode(d.node(nil, secretVariables()))
+	err = encoder.Encode(d.node(nil, secretsElsewhere(p.Secrets())))
 	return out.Bytes(), err
 }
 
 var secretName = regexp.MustCompile(`(?i)passw|secret|token|credential|api_?key|_pwd$|_pass$`)
 
-// secretVariables masks the values of variables that are named as secrets are, for a setting that does not expect one.
-func secretVariables() *strings.Replacer {
+// secretsElsewhere masks, in settings that expect no secret, the known ones and the variables that are named like one.
+func secretsElsewhere(secrets []string) *strings.Replacer {
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); secretName.MatchString(name) {
+			secrets = append(secrets, value)
+		}
+	}
 	const shortest = 6 // a shorter one would blot out ordinary words
 	var pairs []string
-	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); secretName.MatchString(name) && len(value) >= shortest {
-			pairs = append(pairs, value, settings.Masked)
+	for _, secret := range secrets {
+		if len(secret) >= shortest {
+			pairs = append(pairs, secret, settings.Masked)
 		}
 	}
 	return strings.NewReplacer(pairs...)
@@ -85,6 +90,9 @@ func (d *document) node(at path, secrets *strings.Replacer) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.ScalarNode}
 	switch value := d.get(at).(type) {
 	case string:
+		if at[0] == redisName && secretName.MatchString(at.last()) { // a key map declares these, and there may be none
+			value = settings.Masked
+		}
 		return scalar(strings.ReplaceAll(settings.MaskPasswords(secrets.Replace(value)), "${", "$${"))
 	case []any:
 		n.Kind = yaml.SequenceNode

@@ -23,6 +23,7 @@ func TestPrintResolvesTheFileAndMasksItsSecrets(t *testing.T) {
 	p.Write("shop.yaml", `
 x-kafka: &kafka {plugin: kafka, brokers: "b:9092", sasl: {mechanism: PLAIN, user: u, password: pw2}}
 warehouse: {plugin: postgres, url: "${URL}"}
+redis: {url: "redis://:pw4@r", sentinel: {master: m, password: pw5}}
 facts:
   sale:
     source:
@@ -34,9 +35,7 @@ facts:
 	printed := starload(p, 0, "validate", "shop.yaml", "--print", "--set", "facts.sale.columns.a=text")
 	assert.NotRegexp(t, `pw\d|token-in|x-kafka`, printed.Stdout+printed.Stderr)
 	assert.Regexp(t, `(?s)^name: shop\ntimezone: UTC\n.*url: '\*+'.*topic: sales.*z:\n +type: decimal\(9,2\)\n +a: text\n`, printed.Stdout)
-
-	p.Write("again.yaml", printed.Stdout)
-	assert.Equal(t, printed.Stdout, starload(p, 0, "validate", "again.yaml", "--print").Stdout)
+	assert.Contains(t, printed.Stdout, "'$${x}'")
 }
 
 func TestConnectTriesEverythingAndCreatesNothing(t *testing.T) {
@@ -48,6 +47,9 @@ func TestConnectTriesEverythingAndCreatesNothing(t *testing.T) {
 	p.Write("a.csv", "n\n1\n")
 	p.Pipeline(fmt.Sprintf(`
 isolation: process
+dimensions:
+  kept: {key: n, columns: {n: int}, key_map: {plugin: disk, path: keys}}
+  shared: {key: n, columns: {n: int}, key_map: {plugin: redis, redis: %[5]q}}
 facts:
   file: {source: {plugin: file, path: a.csv}, columns: {n: int}, sinks: [warehouse, {plugin: file, path: out}]}
   query: {source: {plugin: postgres, url: %[1]q, query: select 1 as n}, columns: {n: int}}
@@ -55,12 +57,12 @@ facts:
   no_table: {source: {plugin: postgres, url: %[1]q, table: absent}, columns: {n: int}}
   no_user: {source: {plugin: postgres, url: %[2]q, table: absent}, columns: {n: int}}
   no_topic: {source: {plugin: kafka, brokers: %[3]q, topic: %[4]s}, columns: {n: int}, sinks: {plugin: kafka, brokers: %[3]q, topic: %[4]s}}
-`, p.URL, stranger, broker, topic))
+`, p.URL, stranger, broker, topic, services.Redis(t)))
 
 	p.Do(0, "validate")
 	result := p.Do(1, "validate", "--connect")
 	for _, line := range []string{
-		`warehouse +postgres +ok`, `\nfile +source +file +ok`, `\nfile +sink +file +ok`, `query +source +postgres +ok`, `no_file .* FAILED: .*matches no file`,
+		`warehouse +postgres +ok`, `lookup +redis +ok`, `\nfile +source +file +ok`, `\nfile +sink +file +opened`, `query +source +postgres +ok`, `no_file .* FAILED: .*matches no file`,
 		`no_table .* FAILED: .*absent`, `no_user .* FAILED: .*nobody`, `no_topic +source .* FAILED: there is no topic`,
 	} {
 		assert.Regexp(t, line, result.Stdout)

@@ -33,7 +33,7 @@ func (a *app) validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprint(out, a.console.redact(string(text)))
+			fmt.Fprint(out, string(text))
 			out = a.console
 		}
 		fmt.Fprintf(out, "%s is valid: %s, %s\n", p.Name, plural(len(p.Dimensions), "dimension"), plural(len(p.Facts), "fact"))
@@ -48,7 +48,8 @@ func (a *app) validateCommand() *cobra.Command {
 type connection struct {
 	stream string
 	pipeline.Block
-	err error
+	proven bool // else it was only opened
+	err    error
 }
 
 func connectionsOf(p *pipeline.Pipeline) []*connection {
@@ -87,7 +88,7 @@ func (a *app) connect(ctx context.Context, p *pipeline.Pipeline, out io.Writer) 
 		env := run.Env(p, c.stream, a.console.logger())
 		env.DryRun = true
 		probing.Go(func() {
-			if c.err = probe(ctx, c.Block, env); errors.Is(c.err, context.DeadlineExceeded) {
+			if c.err = c.probe(ctx, env); errors.Is(c.err, context.DeadlineExceeded) {
 				c.err = errors.Join(context.Cause(ctx), c.err)
 			}
 		})
@@ -95,9 +96,11 @@ func (a *app) connect(ctx context.Context, p *pipeline.Pipeline, out io.Writer) 
 	probing.Wait()
 	results, failures := table{header: []string{"for", "kind", "plugin", "result"}, numeric: make([]bool, 4)}, 0
 	for _, c := range all {
-		result := "ok"
+		result := "opened"
 		if c.err != nil {
 			result, failures = "FAILED: "+a.console.redact(c.err.Error()), failures+1
+		} else if c.proven {
+			result = "ok"
 		}
 		results.rows = append(results.rows, []string{c.stream, string(c.Plugin.Kind), c.Plugin.Name, result})
 	}
@@ -108,12 +111,13 @@ func (a *app) connect(ctx context.Context, p *pipeline.Pipeline, out io.Writer) 
 	return nil
 }
 
-func probe(ctx context.Context, b pipeline.Block, env sdk.Env) error {
-	instance, err := pipeline.Open[any](ctx, b, env)
+func (c *connection) probe(ctx context.Context, env sdk.Env) error {
+	instance, err := pipeline.Open[any](ctx, c.Block, env)
 	if err != nil {
 		return err
 	}
-	if prober, ok := instance.(sdk.Prober); ok {
+	prober, ok := instance.(sdk.Prober)
+	if c.proven = ok || c.Plugin.Kind == sdk.KindWarehouse; ok {
 		err = prober.Probe(ctx)
 	}
 	return errors.Join(err, sdk.Close(instance))

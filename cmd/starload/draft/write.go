@@ -209,7 +209,11 @@ func (t *table) nameColumns() namespace {
 			p.name, names[p.Name] = p.Name, true
 		}
 	}
-	for _, p := range t.where(func(p *profile) bool { return !p.omitted }) {
+	declared := t.where(func(p *profile) bool { return !p.omitted })
+	// A column that needs no new name keeps it, so that a source's name never means another column.
+	unchanged := func(p *profile) bool { return p.Name == strings.Join(p.words, "_") }
+	slices.SortStableFunc(declared, func(a, b *profile) int { return lead(unchanged(b), unchanged(a)) })
+	for _, p := range declared {
 		if slices.Contains(reserved, strings.Join(p.words, "_")) {
 			p.name = names.take(append([]string{"source"}, p.words...), "")
 		} else {

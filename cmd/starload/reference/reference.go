@@ -3,7 +3,7 @@ package reference
 
 import (
 	"fmt"
-	"slices"
+	"reflect"
 	"strings"
 
 	"github.com/starload/starload/core/pipeline"
@@ -18,7 +18,7 @@ from their declarations; after changing one, run ` + "`go tool task docs`" + `.
 `
 
 // titles names the blocks that have a table of their own, by the setting that holds them.
-var titles = map[string]string{"dimensions": "Dimensions", "facts": "Facts", "columns": "Columns", "lookups": "Lookups"}
+var titles = map[string]string{"redis": "Redis", "dimensions": "Dimensions", "facts": "Facts", "columns": "Columns", "lookups": "Lookups"}
 
 const (
 	pluginBlocks = "Plugin blocks"
@@ -37,32 +37,32 @@ type page struct {
 
 // Markdown returns the page.
 func Markdown(plugins []sdk.Plugin) string {
-	p := &page{sections: []section{{"Top level", pipeline.Settings()}}}
+	p := &page{sections: []section{{"Top level", pipeline.SettingsWith(plugins)}}}
 	p.WriteString(preamble)
 	for i := 0; i < len(p.sections); i++ { // a table adds the sections that it links to
 		fmt.Fprintf(p, "\n## %s\n", p.sections[i].title)
-		p.table(p.sections[i].specs, true)
+		p.table(p.sections[i].specs)
 	}
 	for _, slot := range pipeline.Slots() {
 		fmt.Fprintf(p, "\n## Plugins for `%s`\n", slot.Name)
 		for _, plugin := range plugins {
 			if plugin.Kind == slot.Kind {
 				fmt.Fprintf(p, "\n### The %s %s\n\n%s.\n", plugin.Name, plugin.Kind, escape(sentence(plugin.Summary)))
-				p.table(plugin.Settings, false)
+				p.table(plugin.Settings)
 			}
 		}
 	}
 	return p.String()
 }
 
-func (p *page) table(specs []settings.Spec, link bool) {
+func (p *page) table(specs []settings.Spec) {
 	if len(specs) > 0 {
 		p.WriteString("\n| setting | value | default | meaning |\n|---|---|---|---|\n")
-		p.rows("", specs, link)
+		p.rows("", specs)
 	}
 }
 
-func (p *page) rows(prefix string, specs []settings.Spec, link bool) {
+func (p *page) rows(prefix string, specs []settings.Spec) {
 	for _, s := range specs {
 		shape, inner := "", s
 		for ; inner.Item != nil; inner = *inner.Item {
@@ -72,8 +72,7 @@ func (p *page) rows(prefix string, specs []settings.Spec, link bool) {
 		if len(s.OneOf) > 0 {
 			value = "`" + strings.Join(s.OneOf, "` `") + "`"
 		}
-		if title := titleOf(s, inner); link && title != "" {
-			p.addSection(title, inner.Fields)
+		if title := titleOf(s, inner); title != "" && p.section(title, inner.Fields) {
 			value, nested = fmt.Sprintf("[%s](#%s)", strings.ToLower(title), strings.ReplaceAll(strings.ToLower(title), " ", "-")), nil
 		}
 		if s.Secret {
@@ -86,7 +85,7 @@ func (p *page) rows(prefix string, specs []settings.Spec, link bool) {
 			fallback = "`" + s.Default + "`"
 		}
 		fmt.Fprintf(p, "| `%s%s` | %s%s | %s | %s |\n", prefix, s.Name, shape, value, fallback, escape(s.Help))
-		p.rows(prefix+s.Name+".", nested, link)
+		p.rows(prefix+s.Name+".", nested)
 	}
 }
 
@@ -94,16 +93,21 @@ func titleOf(s, block settings.Spec) string {
 	switch {
 	case block.Open && s.Name == "source":
 		return sourceBlocks
-	case block.Open && slices.ContainsFunc(pipeline.Slots(), func(slot pipeline.Slot) bool { return slot.Name == s.Name }):
+	case block.Open:
 		return pluginBlocks
 	}
 	return titles[s.Name]
 }
 
-func (p *page) addSection(title string, specs []settings.Spec) {
-	if !slices.ContainsFunc(p.sections, func(s section) bool { return s.title == title }) {
-		p.sections = append(p.sections, section{title, specs})
+// section reports whether the section of a title has these settings, and adds it if there is none.
+func (p *page) section(title string, specs []settings.Spec) bool {
+	for _, s := range p.sections {
+		if s.title == title {
+			return reflect.DeepEqual(s.specs, specs)
+		}
 	}
+	p.sections = append(p.sections, section{title, specs})
+	return true
 }
 
 var escape = strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`, "\n", " ").Replace

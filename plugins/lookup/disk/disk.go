@@ -29,8 +29,10 @@ func Plugin() sdk.Plugin {
 
 func open(_ context.Context, env sdk.Env, s Settings) (sdk.KeyMap, error) {
 	root := env.Path(s.Path)
-	if err := os.MkdirAll(root, 0o700); err != nil {
-		return nil, explain(err)
+	if !env.DryRun {
+		if err := os.MkdirAll(root, 0o700); err != nil {
+			return nil, explain(err)
+		}
 	}
 	return &kept.Map{Shelf: &folder{root: root}, Dir: root, Log: env.Log}, nil
 }

@@ -25,10 +25,10 @@ type Settings struct {
 	Path       []string      `setting:"path,required" help:"a file or a glob such as data/**/*.csv, or a list of them"`
 	Format     string        `oneof:"csv tsv jsonl json parquet avro xlsx debezium" help:"how to read the files; by default, as their extension says"`
 	NullValues []string      `help:"texts that stand for null, beside the empty one"`
-	Encoding   string        `help:"of text files that have no byte-order mark, such as windows-1252; by default UTF-8"`
-	Delimiter  string        `help:"the character between fields, or tab; by default, whichever of , ; tab and | the header uses"`
+	Encoding   string        `help:"of text files that have no byte-order mark, such as windows-1252, utf-16le, shift_jis or another that browsers know; by default UTF-8"`
+	Delimiter  string        `help:"the ASCII character between fields, or tab; by default, whichever of , ; tab and | the header uses"`
 	Quotes     bool          `default:"true" help:"whether double quotes can enclose a field"`
-	Sheet      string        `help:"the sheet of a workbook; by default, the one that has the columns"`
+	Sheet      string        `help:"the sheet of a workbook; by default, the one visible sheet that has the columns"`
 	Totals     format.Totals `default:"reject" oneof:"reject skip load" help:"what to do with a table's last row if it has a label such as Total and then only figures"`
 	Decimal    string        `oneof:". ," help:"the decimal mark; by default a point, and numbers such as 1,234 are refused"`
 	DateOrder  string        `oneof:"dmy mdy" help:"whether the day or the month comes first in dates such as 03/01/2026"`
