@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/starload/starload/integration/harness"
+	"github.com/starload/starload/integration/model"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
@@ -60,26 +61,26 @@ func (p project) tappedRun(args ...string) *tap {
 	return counted
 }
 
-func onEveryMember(day int, text string) (changes []change) {
+func onEveryMember(day int, text string) (changes []model.Change) {
 	for _, member := range members {
-		changes = append(changes, change{member: member, day: day, values: [3]string{text, text, text}})
+		changes = append(changes, model.Change{Member: member, Day: day, Values: [3]string{text, text, text}})
 	}
 	return changes
 }
 
 func TestLateChangesShareOneScanAndLaterOnesNeedNone(t *testing.T) {
 	harness.Each(t, func(t *testing.T, in *harness.Project) {
-		p, d, sales := project{in, t}, design{types: [3]int{2, 2, 1}}, everySale()
-		p.Pipeline(d.pipeline("timestamp", "changed_at: changed"))
-		p.Write("sales/1.csv", salesFile(sales))
-		var all []change
+		p, d, sales := project{in, t}, model.Design{Types: [3]int{2, 2, 1}}, everySale()
+		p.Pipeline(d.Pipeline("timestamp", "changed_at: changed"))
+		p.Write("sales/1.csv", model.SalesFile(sales))
+		var all []model.Change
 		for _, step := range []struct {
 			days   []int
 			passes int
 		}{{[]int{1}, 0}, {[]int{lastDay + 2}, 0}, {[]int{7, 3, 5}, 1}, {[]int{lastDay + 3}, 0}} {
 			for _, day := range step.days {
-				changes := onEveryMember(day, date(day))
-				p.Write("items/"+date(day)+".csv", changesFile(changes))
+				changes := onEveryMember(day, model.Date(day))
+				p.Write("items/"+model.Date(day)+".csv", model.ChangesFile(changes))
 				all = append(all, changes...)
 			}
 			calls := p.tappedRun().calls
@@ -93,14 +94,14 @@ func TestLateChangesShareOneScanAndLaterOnesNeedNone(t *testing.T) {
 
 func TestAnUnchangedSnapshotWritesNoMember(t *testing.T) {
 	harness.Each(t, func(t *testing.T, in *harness.Project) {
-		p, d := project{in, t}, design{types: [3]int{2, 1, 3}}
-		p.Pipeline(d.pipeline("timestamp", "mode: snapshot"))
-		p.Write("sales/1.csv", salesFile(nil))
+		p, d := project{in, t}, model.Design{Types: [3]int{2, 1, 3}}
+		p.Pipeline(d.Pipeline("timestamp", "mode: snapshot"))
+		p.Write("sales/1.csv", model.SalesFile(nil))
 		rows := onEveryMember(1, "x")
-		p.Write("items/all.csv", changesFile(rows))
+		p.Write("items/all.csv", model.ChangesFile(rows))
 		p.run()
 		slices.Reverse(rows)
-		p.Write("items/all.csv", changesFile(rows))
+		p.Write("items/all.csv", model.ChangesFile(rows))
 		calls := p.tappedRun().calls
 		for call := range calls {
 			if strings.Contains(call, "_starload_changes") || strings.HasSuffix(call, "dim_item") && !strings.HasPrefix(call, "scan") && !strings.HasPrefix(call, "yield") {
@@ -115,17 +116,17 @@ func TestAnUnchangedSnapshotWritesNoMember(t *testing.T) {
 
 func TestANewChangeDoesNotRereadALongHistory(t *testing.T) {
 	harness.Each(t, func(t *testing.T, in *harness.Project) {
-		p, d := project{in, t}, design{types: [3]int{2, 1, 6}, sequence: true}
-		p.Pipeline(d.pipeline("timestamp", "changed_at: changed"))
-		p.Write("sales/1.csv", salesFile(nil))
+		p, d := project{in, t}, model.Design{Types: [3]int{2, 1, 6}, Sequence: true}
+		p.Pipeline(d.Pipeline("timestamp", "changed_at: changed"))
+		p.Write("sales/1.csv", model.SalesFile(nil))
 		const versions = 1000
-		var changes []change
+		var changes []model.Change
 		for day := range versions + 1 {
-			changes = append(changes, change{member: "P", day: day, values: [3]string{date(day), date(day), date(day)}})
+			changes = append(changes, model.Change{Member: "P", Day: day, Values: [3]string{model.Date(day), model.Date(day), model.Date(day)}})
 		}
-		p.Write("items/1.csv", changesFile(changes[:versions]))
+		p.Write("items/1.csv", model.ChangesFile(changes[:versions]))
 		p.run()
-		p.Write("items/2.csv", changesFile(changes[versions:]))
+		p.Write("items/2.csv", model.ChangesFile(changes[versions:]))
 		rows := p.tappedRun().rows
 		// Each version is read once, for the key map, and the last one again.
 		if rows["dim_item"] != versions+1 || rows["_starload_changes_1"] != 0 {

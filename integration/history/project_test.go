@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"flag"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/starload/starload/cmd/starload/cli"
 	"github.com/starload/starload/integration/harness"
+	"github.com/starload/starload/integration/model"
 	"github.com/starload/starload/sdk"
 )
 
@@ -96,66 +96,10 @@ func (p project) expect(sql string, want []string) {
 	p.t.Fatalf("%s gave %d rows, want %d\nunexpected:\n  %s\nmissing:\n  %s", sql, len(got), len(want), only(got, want), only(want, got))
 }
 
-// pipeline returns the pipeline file for a design, with more settings of the dimension.
-func (d design) pipeline(timeType string, more ...string) string {
-	text := `dimensions:
-  item:
-    source: {plugin: file, path: "items/*.csv"}
-    key: id
-    deleted: op == "D"
-    columns:
-      id: text
-`
-	for c, scd := range d.types {
-		text += fmt.Sprintf("      %s: {type: text, scd: %d}\n", columnNames[c], scd)
-	}
-	for setting, used := range map[string]bool{"partial: true": d.partial, "sequence: seq": d.sequence, "reason: why": d.reason} {
-		if used {
-			more = append(more, setting)
-		}
-	}
-	for _, setting := range more {
-		text += "    " + setting + "\n"
-	}
-	return text + `facts:
-  sale:
-    source: {plugin: file, path: "sales/*.csv"}
-    time: sold
-    columns: {n: int, sold: ` + timeType + `}
-    lookups:
-      item_key: {dimension: item, by: id}
-`
-}
-
-func changesFile(changes []change) string {
-	var text strings.Builder
-	text.WriteString("id,changed,seq,op,a,b,c,why\n")
-	for _, ch := range changes {
-		op := map[bool]string{false: "U", true: "D"}[ch.deleted]
-		fmt.Fprintf(&text, "%s,%s,%d,%s,%s,%s\n", ch.member, date(ch.day), ch.sequence, op, strings.Join(ch.values[:], ","), ch.reason)
-	}
-	return text.String()
-}
-
-func salesFile(sales []sale) string {
-	var text strings.Builder
-	text.WriteString("n,id,sold\n")
-	for _, s := range sales {
-		fmt.Fprintf(&text, "%d,%s,%s\n", s.number, s.member, date(s.day))
-	}
-	return text.String()
-}
-
 // expectStar compares the tables with the model's, and checks what must hold of their keys.
-func (p project) expectStar(d design, changes []change, sales []sale) {
+func (p project) expectStar(d model.Design, changes []model.Change, sales []model.Sale) {
 	p.t.Helper()
-	members, facts := d.star(changes, sales)
-	p.expect("select id, version, valid_from, valid_to, is_current, is_inferred, change_reason, "+
-		strings.Join(d.shownNames(), ", ")+" from dim_item where item_key > 0 and version is not null", members)
-	p.expect("select n, id, version from fact_sale left join dim_item using (item_key)", facts)
-	p.expect(`select 'a superseded row is not empty' from dim_item where version is null and (valid_from <> valid_to or is_current)
-		union all select 'durable_key is not the first key' from dim_item where item_key > 0 group by id
-			having min(durable_key) <> min(item_key) or max(durable_key) <> min(item_key)
-		union all select 'keys are not 1, 2, 3' from dim_item where item_key > 0
-			having count(*) <> max(item_key) or count(*) <> count(distinct item_key)`, nil)
+	for _, e := range d.Expectations(changes, sales) {
+		p.expect(e.SQL, e.Rows)
+	}
 }

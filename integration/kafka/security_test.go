@@ -1,21 +1,13 @@
 package kafka_test
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/pbkdf2"
-	"crypto/rand"
 	"crypto/sha256"
 	"crypto/sha512"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
 	"fmt"
 	"hash"
-	"net"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -24,21 +16,6 @@ import (
 	"github.com/starload/starload/integration/harness"
 	"github.com/starload/starload/integration/services"
 )
-
-// selfSigned returns a certificate for 127.0.0.1 that is its own authority, and its key, in PEM.
-func selfSigned(t *testing.T) (cert, key string) {
-	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	require.NoError(t, err)
-	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
-	}
-	certDER, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	require.NoError(t, err)
-	keyDER, err := x509.MarshalPKCS8PrivateKey(private)
-	require.NoError(t, err)
-	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER})), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}))
-}
 
 const secureProperties = `ssl.keystore.type=PEM
 ssl.keystore.certificate.chain=%[1]s
@@ -67,7 +44,7 @@ func addSCRAMUser(t *testing.T, topic *harness.Topic) {
 
 func TestTLSAndSASL(t *testing.T) {
 	t.Parallel()
-	cert, key := selfSigned(t)
+	cert, key := harness.SelfSigned(t)
 	oneLine := strings.NewReplacer("\n", `\n`).Replace
 	plain, ssl, sasl := services.SecureKafka(t, fmt.Sprintf(secureProperties, oneLine(cert), oneLine(key)))
 	in := harness.NameTopic(t, plain)

@@ -1,4 +1,6 @@
-package history
+// Package model states the rules as plainly as it can, with no thought for speed, so that tests can hold the engine to
+// them. Times are days of January 2026, and an empty string is null.
+package model
 
 import (
 	"cmp"
@@ -9,31 +11,31 @@ import (
 	"time"
 )
 
-// The model states the rules as plainly as it can, with no thought for speed. Times are days of January 2026, and an
-// empty string is null.
-
-type design struct {
-	types    [3]int // of the columns a, b and c
-	partial  bool
-	sequence bool
-	reason   bool
+// Design is the settings of the dimension.
+type Design struct {
+	Types    [3]int // of the columns a, b and c
+	Partial  bool
+	Sequence bool
+	Reason   bool
 }
 
 var columnNames = [3]string{"a", "b", "c"}
 
-type change struct {
-	member   string
-	day      int
-	sequence int
-	deleted  bool
-	values   [3]string
-	reason   string
+// Change is a row of the dimension's source.
+type Change struct {
+	Member   string
+	Day      int
+	Sequence int
+	Deleted  bool
+	Values   [3]string
+	Reason   string
 }
 
-type sale struct {
-	number int
-	member string
-	day    int
+// Sale is a fact.
+type Sale struct {
+	Number int
+	Member string
+	Day    int
 }
 
 type version struct {
@@ -53,40 +55,40 @@ type history struct {
 	states   [][3]string
 }
 
-func (d design) tracked(c int) bool { return d.types[c] == 2 || d.types[c] == 6 }
+func (d Design) tracked(c int) bool { return d.Types[c] == 2 || d.Types[c] == 6 }
 
 // history folds one member's changes, given in order of arrival.
-func (d design) history(changes []change) (h history) {
+func (d Design) history(changes []Change) (h history) {
 	changes = slices.Clone(changes)
-	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Or(a.day-b.day, a.sequence-b.sequence) })
+	slices.SortStableFunc(changes, func(a, b Change) int { return cmp.Or(a.Day-b.Day, a.Sequence-b.Sequence) })
 	var values [3]string
 	var reason string
 	gave := false
 	for i, ch := range changes {
-		if !ch.deleted {
-			for c, value := range ch.values {
-				if value != "" || !d.partial {
+		if !ch.Deleted {
+			for c, value := range ch.Values {
+				if value != "" || !d.Partial {
 					values[c] = value
 				}
 			}
-			reason, gave = ch.reason, true
+			reason, gave = ch.Reason, true
 		}
-		if i+1 < len(changes) && changes[i+1].day == ch.day {
+		if i+1 < len(changes) && changes[i+1].Day == ch.Day {
 			continue
 		}
 		if gave {
 			h.states = append(h.states, values)
-			d.advance(&h, version{ch.day, forever, values, reason})
+			d.advance(&h, version{ch.Day, forever, values, reason})
 		}
-		if gave = false; ch.deleted && len(h.versions) > 0 {
+		if gave = false; ch.Deleted && len(h.versions) > 0 {
 			last := &h.versions[len(h.versions)-1]
-			last.to = min(last.to, ch.day)
+			last.to = min(last.to, ch.Day)
 		}
 	}
 	return h
 }
 
-func (d design) advance(h *history, next version) {
+func (d Design) advance(h *history, next version) {
 	why := []string{"new"}
 	if len(h.versions) > 0 {
 		last := &h.versions[len(h.versions)-1]
@@ -112,11 +114,11 @@ func (d design) advance(h *history, next version) {
 }
 
 // shown returns a version's columns, each type 3 and 6 one followed by its _previous or _current.
-func (d design) shown(h history, v version) (shown []string) {
-	for c, scd := range d.types {
+func (d Design) shown(h history, v version) (shown []string) {
+	for c, scd := range d.Types {
 		var had []string
 		for _, state := range h.states {
-			if state[c] != "" || !d.partial || had != nil {
+			if state[c] != "" || !d.Partial || had != nil {
 				had = append(had, state[c])
 			}
 		}
@@ -129,8 +131,8 @@ func (d design) shown(h history, v version) (shown []string) {
 	return shown
 }
 
-func (d design) shownNames() (names []string) {
-	for c, scd := range d.types {
+func (d Design) shownNames() (names []string) {
+	for c, scd := range d.Types {
 		names = append(names, columnNames[c])
 		if suffix := map[int]string{3: "_previous", 6: "_current"}[scd]; suffix != "" {
 			names = append(names, columnNames[c]+suffix)
@@ -140,38 +142,39 @@ func (d design) shownNames() (names []string) {
 }
 
 // star returns the rows that the dimension's and the fact's queries must give.
-func (d design) star(changes []change, sales []sale) (members, facts []string) {
-	own := map[string][]change{}
+func (d Design) star(changes []Change, sales []Sale) (members, facts []string) {
+	own := map[string][]Change{}
 	for _, ch := range changes {
-		own[ch.member] = append(own[ch.member], ch)
+		own[ch.Member] = append(own[ch.Member], ch)
 	}
 	histories := map[string]history{}
 	for member := range maps.Keys(own) {
 		h := d.history(own[member])
 		histories[member] = h
 		for i, v := range h.versions {
-			members = append(members, row(member, i+1, date(v.from), date(v.to), v.to == forever, false, v.reason, d.shown(h, v)))
+			members = append(members, row(member, i+1, Date(v.from), Date(v.to), v.to == forever, false, v.reason, d.shown(h, v)))
 		}
 	}
 	placed := map[string]bool{}
 	for _, s := range sales {
-		versions, number := histories[s.member].versions, 1
+		versions, number := histories[s.Member].versions, 1
 		for i, v := range versions {
-			if v.from <= s.day {
+			if v.from <= s.Day {
 				number = i + 1
 			}
 		}
-		facts = append(facts, row(s.number, s.member, number))
-		if s.member != "" && versions == nil && !placed[s.member] {
-			placed[s.member] = true
+		facts = append(facts, row(s.Number, s.Member, number))
+		if s.Member != "" && versions == nil && !placed[s.Member] {
+			placed[s.Member] = true
 			unknown := slices.Repeat([]string{"Unknown"}, len(d.shownNames()))
-			members = append(members, row(s.member, 1, date(beginning), date(forever), true, true, "", unknown))
+			members = append(members, row(s.Member, 1, Date(beginning), Date(forever), true, true, "", unknown))
 		}
 	}
 	return slices.Sorted(slices.Values(members)), slices.Sorted(slices.Values(facts))
 }
 
-func date(day int) string {
+// Date writes a day.
+func Date(day int) string {
 	switch day {
 	case beginning:
 		return "1900-01-01"
