@@ -134,7 +134,7 @@ func (c *cursor) keys(r *rows) []int64 {
 
 // round moves a time back to one that the database can tell from those around it.
 func (c *cursor) round(key int64) int64 {
-	grain := int64(1)
+	var grain int64
 	switch c.class {
 	case Date:
 		grain = column.MicrosPerDay
