@@ -51,6 +51,7 @@ tasks:
     deps: [services:up]
     cmds:
       - go test -count=1 -timeout=0 ./integration/history -rapid.checks=1000 -rapid.seed=0 {{.CLI_ARGS}}
+      - go test -count=1 -timeout=0 ./integration/workers -run Chaos -chaos.rounds=30 -chaos.seed=0
       - go test -count=1 -timeout=0 ./integration/authoring -run AnyTables -drafts=1000
       - go test -count=1 -timeout=0 ./integration/kafka -run NoFactIsLost -kills=50 -seed=0
 

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"sync"
 
 	"github.com/gofrs/flock"
 
@@ -34,7 +36,25 @@ func open(_ context.Context, env sdk.Env, s Settings) (sdk.KeyMap, error) {
 			return nil, explain(err)
 		}
 	}
-	return &kept.Map{Shelf: &folder{root: root}, Dir: root, Log: env.Log}, nil
+	return keyMap{&kept.Map{Shelf: &folder{root: root}, Dir: root, Log: env.Log}}, nil
+}
+
+type keyMap struct{ *kept.Map }
+
+// saveMemory lets the heap grow by a quarter between collections instead of doubling, unless GOGC says otherwise.
+// Whoever puts a large map on disk is short of memory, and batches of rows hold few pointers, so this costs little.
+var saveMemory = sync.OnceFunc(func() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+	}
+})
+
+func (m keyMap) Apply(ctx context.Context, versions sdk.KeyVersions) error {
+	const large = 500_000
+	if members, _, _ := m.Size(ctx); members >= large {
+		saveMemory()
+	}
+	return m.Map.Apply(ctx, versions)
 }
 
 func explain(err error) error {
