@@ -156,6 +156,7 @@ func (d *dimension) copy(ctx context.Context, star *schema.Star) error {
 		if err != nil {
 			return err
 		}
+		was := head
 		var copied []int32
 		latest := ledger.Earliest
 		for i, row := range d.rows {
@@ -175,6 +176,6 @@ func (d *dimension) copy(ctx context.Context, star *schema.Star) error {
 		if err := ledger.Stamp(ctx, tx, &head); err != nil {
 			return err
 		}
-		return ledger.WriteHead(ctx, tx, head)
+		return ledger.WriteHead(ctx, tx, was, head)
 	}, ledger.TableLock(layout.Table))
 }

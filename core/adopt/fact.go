@@ -89,6 +89,7 @@ func (f *fact) copy(ctx context.Context, star *schema.Star) error {
 				return err
 			}
 		}
+		load.Read, load.Net = load.Rows, load.Rows
 		return ledger.AddLoads(ctx, tx, load)
 	}, ledger.TableLock(layout.Table))
 }

@@ -128,8 +128,12 @@ func (c *Calendar) restate(ctx context.Context, tx sdk.Tx, days []int64) error {
 	if _, err := tx.Update(ctx, head.Table, sdk.Matching(rows(c.dimension, days), c.dimension.KeyColumn), set); err != nil {
 		return err
 	}
-	head.Stale = false
-	return ledger.WriteHead(ctx, tx, head)
+	fresh := head
+	fresh.Stale = false
+	if err := ledger.WriteHead(ctx, tx, head, fresh); err != nil {
+		return err
+	}
+	return ledger.Amend(ctx, tx, head.Table, ledger.Revision{Durable: ledger.AllMembers, Kind: ledger.Redefined})
 }
 
 func (c *Calendar) remember(days []int64) {

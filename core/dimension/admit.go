@@ -44,7 +44,7 @@ func (m *Manager) Admit(ctx context.Context, by []arrow.Array) (placeholders int
 }
 
 func (c *commit) admit(ctx context.Context, parts []arrow.Array) (err error) {
-	count, inferred := parts[0].Len(), len(c.Sources) > 0
+	count, inferred := parts[0].Len(), !c.FromFacts
 	rows := make([]schema.Row, count)
 	for i := range rows {
 		key, err := c.issue()
@@ -62,7 +62,9 @@ func (c *commit) admit(ctx context.Context, parts []arrow.Array) (err error) {
 		c.counts.Placeholders += int64(count)
 	} else {
 		c.counts.New, reasons = c.counts.New+int64(count), repeat("new")
-		if err := c.derive(values); err != nil {
+		if c.IsShared() { // only its manager knows the expressions
+			c.head.Stale = c.head.Stale || len(c.Attributes) > len(c.KeyParts)
+		} else if err := c.derive(values); err != nil {
 			return err
 		}
 	}

@@ -62,8 +62,9 @@ type member struct {
 
 // apply writes a group of changes.
 func (c *commit) apply(ctx context.Context, incoming *changes, intent intent, s *snapshot) error {
-	if len(incoming.list) == 0 {
-		return nil
+	incoming, err := c.withoutErased(ctx, incoming)
+	if err != nil || len(incoming.list) == 0 {
+		return err
 	}
 	g := &group{commit: c, intent: intent, snapshot: s}
 	firsts := g.number(incoming)

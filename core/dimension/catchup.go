@@ -70,11 +70,7 @@ func (m *Manager) Sync(ctx context.Context) error {
 }
 
 // readLock keeps writers out: a map with half of a change would give keys that no journal entry repairs.
-func (m *Manager) readLock() sdk.Lock {
-	lock := ledger.TableLock(m.Table)
-	lock.Shared = true
-	return lock
-}
+func (m *Manager) readLock() sdk.Lock { return ledger.ReadLock(m.Table) }
 
 func (m *Manager) atHead(ctx context.Context, work func(sdk.Tx, ledger.Head) error, locks ...sdk.Lock) error {
 	return ledger.Transact(ctx, m.Warehouse, func(tx sdk.Tx) error {
@@ -223,12 +219,16 @@ func (m *Manager) mapRows(ctx context.Context, tx sdk.Tx, where sdk.Filter) erro
 // openKeyMap puts an empty key map in place of any that is open.
 func (m *Manager) openKeyMap(ctx context.Context, tx sdk.Tx, head ledger.Head) error {
 	_ = m.closeKeyMap() // it is of no more use, whatever state it is in
+	erased, err := m.readErasures(ctx, tx)
+	if err != nil {
+		return err
+	}
 	keyMap, err := pipeline.Open[sdk.KeyMap](ctx, m.KeyMap, m.Env)
 	if err != nil {
 		return err
 	}
-	opened := mapping{keyMap: keyMap, mapped: ledger.Mark{Table: m.Table, Epoch: head.Epoch, NextKey: 1}}
-	if kept, ok := keyMap.(sdk.KeptKeyMap); ok && !m.logAll { // a reload's twin leaves nothing behind
+	opened := mapping{keyMap: discreetKeyMap{keyMap, erased}, mapped: ledger.Mark{Table: m.Table, Epoch: head.Epoch, NextKey: 1}}
+	if kept, ok := keyMap.(sdk.KeptKeyMap); ok && !m.logAll && !m.Provisional { // a reload's twin leaves nothing behind
 		identity, err := ledger.Identity(ctx, tx)
 		if err != nil {
 			_ = sdk.Close(keyMap)

@@ -16,6 +16,9 @@ import (
 
 // Load runs the dimension's sources, if it has any. The caller fills in what config says about the run.
 func (m *Manager) Load(ctx context.Context, config stream.Config) error {
+	if m.IsReplica() {
+		return m.loadReplica(ctx, config)
+	}
 	config.Stream, config.Mode, config.Ordering, config.Records = &m.Stream, m.Mode, m.ChangedAt, true
 	config.Env, config.Tally = m.Env, m.Tally
 	return stream.Run(ctx, config, func(context.Context) (stream.Loader[*batch], error) { return loader{m}, nil })
@@ -186,7 +189,12 @@ func (w *writer) Write(ctx context.Context, batches []*batch) (_ []stream.BadRow
 			}
 		}
 	}
-	incoming := w.join(parts...)
+	all := w.join(parts...)
+	incoming, err := w.withoutErased(ctx, all)
+	if err != nil {
+		return nil, err
+	}
+	w.counts.Skipped += int64(len(all.list) - len(incoming.list))
 	if err := w.inferParents(ctx, incoming); err != nil {
 		return nil, err
 	}

@@ -38,6 +38,8 @@ type Config struct {
 	Zone       *time.Location
 	AsOf       time.Time // the run's time, or zero
 	Tally      *stream.Tally
+	// Provisional says that a commit may yet be rolled back, so key maps are not to be stored.
+	Provisional bool
 }
 
 // Manager is the one writer of a dimension in this process, and the lookup.Dimension that its facts share.
@@ -81,6 +83,8 @@ type commit struct {
 	filled   map[int64]bool
 	gates    []ledger.Gate // by outrigger
 	counts   stream.Counts
+	news     news
+	erased   erasures // nil until it is needed
 	wrote    bool
 	finished bool
 }
@@ -137,10 +141,11 @@ func (c *commit) finish(ctx context.Context) error {
 	} else if err := ledger.Stamp(ctx, c.tx, &c.head); err != nil {
 		return err
 	}
-	if c.head != c.began {
-		if err := ledger.WriteHead(ctx, c.tx, c.head); err != nil {
-			return err
-		}
+	if err := ledger.WriteHead(ctx, c.tx, c.began, c.head); err != nil {
+		return err
+	}
+	if err := c.announce(ctx); err != nil {
+		return err
 	}
 	if err := ledger.AddGates(ctx, c.tx, c.gates...); err != nil {
 		return err

@@ -34,30 +34,39 @@ func (c *commit) changesNaming(ctx context.Context, where sdk.Filter) ([]schema.
 	return rows, c.changesFrom(values, all, list), nil
 }
 
-// Restate computes every member's rows anew, if a change to the pipeline has left them stale.
+// Restate finishes what a change to the pipeline began: it computes every member's rows anew if they are stale, and
+// makes a release.
 func (m *Manager) Restate(ctx context.Context) error {
 	return m.transact(ctx, func(c *commit) error {
-		if !c.head.Stale {
-			return nil
-		}
-		c.head.Stale = false
-		firsts, err := readAll(ctx, c.tx, c.Table, []column.Field{c.KeyField(c.KeyColumn)}, c.having(pipeline.Version, []int64{1}))
-		if err != nil {
-			return err
-		}
-		var keys []int64
-		for v, i := column.View(firsts.Column(0)), 0; i < v.Len(); i++ {
-			if v.Int(i) > 0 {
-				keys = append(keys, v.Int(i))
-			}
-		}
-		for some := range slices.Chunk(keys, groupSize) {
-			if err := c.restate(ctx, c.having(c.KeyColumn, some)); err != nil {
+		if c.head.Stale, c.head.Redefined = false, false; c.began.Stale {
+			if err := c.restateAll(ctx); err != nil {
 				return err
 			}
 		}
-		return nil
+		if !c.began.Redefined || c.began.Change == 0 {
+			return nil
+		}
+		return c.reviseAll(ctx)
 	})
+}
+
+func (c *commit) restateAll(ctx context.Context) error {
+	firsts, err := readAll(ctx, c.tx, c.Table, []column.Field{c.KeyField(c.KeyColumn)}, c.having(pipeline.Version, []int64{1}))
+	if err != nil {
+		return err
+	}
+	var keys []int64
+	for v, i := column.View(firsts.Column(0)), 0; i < v.Len(); i++ {
+		if v.Int(i) > 0 {
+			keys = append(keys, v.Int(i))
+		}
+	}
+	for some := range slices.Chunk(keys, groupSize) {
+		if err := c.restate(ctx, c.having(c.KeyColumn, some)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *commit) restate(ctx context.Context, where sdk.Filter) error {
@@ -77,7 +86,14 @@ func (c *commit) restate(ctx context.Context, where sdk.Filter) error {
 	if err := c.derive(values); err != nil {
 		return err
 	}
-	return c.update(ctx, c.Record(rows, values, reasons), was)
+	now := c.Record(rows, values, reasons)
+	if changed, _ := differing(c.Fields, now.Columns(), was.Columns()); changed == nil {
+		return nil
+	}
+	if err := c.update(ctx, now, was); err != nil {
+		return err
+	}
+	return c.reviseAll(ctx)
 }
 
 // Reload rebuilds the history of every member that the sources hold, from their start, and keeps the keys of the

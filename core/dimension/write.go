@@ -51,6 +51,9 @@ func (g *group) write(ctx context.Context, p *plan) error {
 	if err := g.journal(ctx, p); err != nil {
 		return err
 	}
+	if err := g.release(ctx, p); err != nil {
+		return err
+	}
 	return g.remap(ctx, p, d, emptied)
 }
 

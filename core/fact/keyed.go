@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/starload/starload/core/aggregate"
 	"github.com/starload/starload/core/naturalkey"
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/stream"
@@ -85,6 +86,7 @@ const noSequence = math.MinInt64
 // standing is what is known of one key of a fact.
 type standing struct {
 	sequence           int64
+	holder             int64 // the load that wrote its row or tombstone; -1 if that is not known, and 0 if there is none
 	winner             int32 // the incoming row that prevails, or -1
 	stored, tombstoned bool
 	live               bool // as the rows are applied
@@ -104,8 +106,12 @@ func (w *writer) merge(ctx context.Context, parts []sdk.SinkRows) error {
 	if w.Sequence != nil {
 		sequences = column.View(in.rows.Column(w.At(w.Sequence)))
 	}
+	ids := column.View(in.rows.Column(len(w.Fields) - 1))
 	for row, n := range in.facts {
-		f, deleted := &facts[n], in.deleted[row]
+		f, deleted, load := &facts[n], in.deleted[row], w.byID[ids.Int(row)]
+		if f.holder != 0 && f.holder != load.ID || deleted && sequences != nil {
+			load.Displaced++
+		}
 		if sequences != nil && !sequences.IsNull(row) {
 			if sequences.Int(row) < f.sequence {
 				w.counts.Overwritten++ // by a row that came before it
@@ -115,14 +121,14 @@ func (w *writer) merge(ctx context.Context, parts []sdk.SinkRows) error {
 		}
 		switch {
 		case deleted && f.live:
-			w.counts.Deleted++
+			w.counts.Deleted, load.Net = w.counts.Deleted+1, load.Net-1
 		case deleted:
 		case f.live:
 			w.counts.Overwritten++
 		default:
-			w.counts.New++
+			w.counts.New, load.Net = w.counts.New+1, load.Net+1
 		}
-		f.winner, f.live = int32(row), !deleted
+		f.winner, f.live, f.holder = int32(row), !deleted, load.ID
 	}
 	return w.store(ctx, in, facts)
 }
@@ -134,7 +140,10 @@ func (w *writer) readStandings(ctx context.Context, in *incoming) ([]standing, e
 			v := column.Views(batch.Columns()[len(w.Key):])
 			for row, id := range naturalkey.Digests(batch.Columns()[:len(w.Key)], int(batch.NumRows())) {
 				f := &facts[in.index.Find(id)]
-				if f.stored, f.live, f.tombstoned = live, live, !live; len(v) > 0 && !v[0].IsNull(row) {
+				if f.stored, f.live, f.tombstoned, f.holder = live, live, !live, -1; live {
+					f.holder = v[len(v)-1].Int(row)
+				}
+				if w.Sequence != nil && !v[0].IsNull(row) {
 					f.sequence = v[0].Int(row)
 				}
 			}
@@ -142,13 +151,25 @@ func (w *writer) readStandings(ctx context.Context, in *incoming) ([]standing, e
 		})
 	}
 	fields, _ := column.Fields(in.keys.By.Schema())
+	loadID := w.Fields[len(w.Fields)-1]
 	if w.Sequence == nil {
-		return facts, read(w.Table, fields, true)
+		return facts, read(w.Table, append(fields, loadID), true)
 	}
 	if err := read(w.Tombstones, w.TombstoneFields(), false); err != nil {
 		return nil, err
 	}
-	return facts, read(w.Table, append(fields, w.Sequence.Field), true)
+	return facts, read(w.Table, append(fields, w.Sequence.Field, loadID), true)
+}
+
+// keysOfStored returns the keys whose stored rows are about to be replaced or deleted.
+func (w *writer) keysOfStored(in *incoming, facts []standing) arrow.RecordBatch {
+	var keys []int32
+	for n, f := range facts {
+		if f.stored && f.winner >= 0 {
+			keys = append(keys, int32(n))
+		}
+	}
+	return column.TakeRows(in.keys.By, keys)
 }
 
 // store writes each key's winning row.
@@ -163,6 +184,10 @@ func (w *writer) store(ctx context.Context, in *incoming, facts []standing) erro
 		return column.TakeRows(in.rows, rows)
 	}
 	byKey := func(rows arrow.RecordBatch) sdk.Filter { return sdk.Matching(rows, w.KeyNames()...) }
+	// The ledger, not this worker's pipeline file, knows whether the fact has aggregates.
+	if err := aggregate.Note(ctx, w.tx, w.Table, byKey(w.keysOfStored(in, facts))); err != nil {
+		return err
+	}
 	if _, err := w.tx.Delete(ctx, w.Table, byKey(winners(func(f standing) bool { return f.stored && !f.live }))); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package fact
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -45,14 +46,15 @@ func (l *loader) findAbsent(rows *stream.Rows, good []int32) [][]bool {
 }
 
 // complete fills in what the parts' rows leave out from the rows of their keys before them, incoming or stored.
-func (w *writer) complete(ctx context.Context, batches []*batch, parts []sdk.SinkRows) error {
+// If that fails for some rows, it returns why for the first of each key, and leaves the parts as they are.
+func (w *writer) complete(ctx context.Context, batches []*batch, parts []sdk.SinkRows) (faults map[int]string, err error) {
 	if !w.InWarehouse || !slices.ContainsFunc(batches, func(b *batch) bool { return b.absent != nil }) {
-		return nil
+		return nil, nil
 	}
 	in := w.gather(parts)
 	all, before, err := w.withStored(ctx, in)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	from := make([][]int32, len(w.Fields)) // by column and incoming row, the row of all that gives the value
 	for c := range from {
@@ -74,15 +76,30 @@ func (w *writer) complete(ctx context.Context, batches []*batch, parts []sdk.Sin
 	for c := range columns {
 		columns[c] = column.Take(all.Column(c), from[c])
 	}
-	if err := w.retime(ctx, columns, from); err != nil {
-		return err
+	values, computed, faults := w.derive(columns)
+	faulted := map[int32]bool{}
+	for _, row := range slices.Sorted(maps.Keys(faults)) {
+		if in.deleted[row] || faulted[in.facts[row]] {
+			delete(faults, row)
+		} else {
+			faulted[in.facts[row]] = true
+		}
+	}
+	if len(faults) > 0 {
+		return faults, nil
+	}
+	if err := w.retime(ctx, columns, from, computed); err != nil {
+		return nil, err
+	}
+	if err := w.lookUpDerived(ctx, columns, values, computed); err != nil {
+		return nil, err
 	}
 	whole, first := column.Record(w.Fields, columns...), int64(0)
 	for i, b := range batches {
 		parts[i].Rows = whole.NewSlice(first, first+int64(b.rows))
 		first += int64(b.rows)
 	}
-	return nil
+	return nil, nil
 }
 
 // withStored returns the incoming rows followed by the stored rows of their keys, and by key the index of its stored
@@ -101,14 +118,14 @@ func (w *writer) withStored(ctx context.Context, in *incoming) (arrow.RecordBatc
 }
 
 // retime looks a member up again wherever a completed row has it from one row and its time from another.
-func (w *writer) retime(ctx context.Context, columns []arrow.Array, from [][]int32) error {
+func (w *writer) retime(ctx context.Context, columns []arrow.Array, from [][]int32, computed []bool) error {
 	for i, link := range w.Chain {
 		if link.At == nil {
 			continue
 		}
 		var mixed []int32
 		for row, giver := range from[w.At(link.At)] {
-			if giver != from[i][row] {
+			if giver != from[i][row] || computed[link.At.Index] {
 				mixed = append(mixed, int32(row))
 			}
 		}

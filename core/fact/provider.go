@@ -16,7 +16,6 @@ import (
 	"github.com/starload/starload/core/schema"
 	"github.com/starload/starload/core/stream"
 	"github.com/starload/starload/sdk"
-	"github.com/starload/starload/sdk/column"
 )
 
 // Provider loads one fact.
@@ -28,6 +27,12 @@ type Provider struct {
 	Env       sdk.Env
 	Zone      *time.Location
 	Tally     *stream.Tally
+	// Provisional says that a commit may yet be rolled back, so sinks hide their rows until [Provider.Publish].
+	Provisional bool
+	// Rehearsing leaves out the sinks, and the appending of rows.
+	Rehearsing bool
+
+	tried map[int64]int64 // by lot of waiting rows, the replicas' changes at its last try
 }
 
 // Load runs the fact's sources. The caller fills in what config says about the run.
@@ -36,26 +41,24 @@ func (p *Provider) Load(ctx context.Context, config stream.Config) error {
 	if config.Records = slices.ContainsFunc(p.Chain, (*lookup.Link).Refuses); p.keyed() {
 		config.Mode, config.Records = sdk.Merge, true
 	}
-	return stream.Run(ctx, config, func(ctx context.Context) (stream.Loader[*batch], error) {
-		sinks, err := p.openSinks(ctx)
-		return &loader{Provider: p, sinks: sinks}, err
-	})
+	return stream.Run(ctx, config, func(ctx context.Context) (stream.Loader[*batch], error) { return p.open(ctx) })
+}
+
+func (p *Provider) open(ctx context.Context) (*loader, error) {
+	sinks, err := p.openSinks(ctx)
+	return &loader{Provider: p, sinks: sinks}, err
+}
+
+// Publish has the sinks show the rows that have committed, and drop the rest.
+func (p *Provider) Publish(ctx context.Context) error {
+	l, err := p.open(ctx)
+	if err != nil {
+		return err
+	}
+	return l.Close()
 }
 
 func (p *Provider) keyed() bool { return len(p.Key) > 0 }
-
-// batch is a source's good rows, with their keys as far as they are known.
-type batch struct {
-	load    *stream.Load
-	rows    int
-	lookups []*lookup.Result
-	columns []arrow.Array
-
-	origin  string
-	numbers []int64     // only if a sink will want them
-	deletes arrow.Array // or nil
-	absent  [][]bool    // by column of the table: the row keeps what the fact has; nil where none does
-}
 
 type loader struct {
 	*Provider
@@ -71,7 +74,7 @@ func (l *loader) Prepare(ctx context.Context, rows *stream.Rows) (*batch, error)
 		return nil, err
 	}
 	l.checkGrain(rows)
-	b := &batch{load: rows.Load, origin: rows.Batch.Origin}
+	b := &batch{input: input{load: rows.Load, name: rows.Load.Name}, origin: rows.Batch.Origin}
 	instants := map[*pipeline.Value]arrow.Array{}
 	for _, link := range l.Chain {
 		if _, ok := instants[link.At]; !ok {
@@ -93,11 +96,15 @@ func (l *loader) Prepare(ctx context.Context, rows *stream.Rows) (*batch, error)
 		b.rows = len(good)
 	}
 	b.columns, b.deletes = stream.Keep(good, rows.Values(l.Columns)...), stream.Keep(good, rows.Deletes)[0]
-	if len(l.Sinks) > 0 {
+	if b.counts = rows.Counts(); l.keyed() {
+		b.absent = l.findAbsent(rows, good)
+	}
+	again := l.Waiting != "" || b.absent != nil
+	if again || len(l.Sinks) > 0 {
 		b.numbers = rows.Numbers(good)
 	}
-	if l.keyed() {
-		b.absent = l.findAbsent(rows, good)
+	for i := 0; again && i < len(l.Chain); i++ {
+		b.by = append(b.by, stream.Keep(good, rows.Values(l.Chain[i].By)...))
 	}
 	return b, nil
 }
@@ -109,17 +116,4 @@ func (l *loader) fillKeyMaps(ctx context.Context) error {
 		group.Go(func() error { return link.Target.Sync(ctx) })
 	}
 	return group.Wait()
-}
-
-// spareDeletes keeps a row that only deletes its fact from making a placeholder, or being refused for lack of one.
-func spareDeletes(result *lookup.Result, deletes arrow.Array) {
-	if deletes == nil {
-		return
-	}
-	deleted := column.View(deletes)
-	for row, key := range result.Keys {
-		if key == sdk.NoKey && deleted.True(row) {
-			result.Keys[row] = pipeline.UnknownKey
-		}
-	}
 }

@@ -32,6 +32,9 @@ type sink struct {
 
 func (p *Provider) openSinks(ctx context.Context) (*sinks, error) {
 	s := &sinks{Provider: p}
+	if p.Rehearsing {
+		return s, nil
+	}
 	for _, block := range p.Sinks {
 		instance, err := pipeline.Open[sdk.Sink](ctx, block, p.Env)
 		if err != nil {
@@ -39,23 +42,29 @@ func (p *Provider) openSinks(ctx context.Context) (*sinks, error) {
 		}
 		digest := sha256.Sum256(fmt.Append(nil, settings.Mask(block.Plugin.Settings, block.Settings)))
 		s.open = append(s.open, sink{instance, block.Plugin.Name, fmt.Sprintf("%s %x", block.Plugin.Name, digest[:8])})
+		if _, hides := instance.(sdk.Publisher); p.Provisional && !hides {
+			return nil, errors.Join(fmt.Errorf("the sink %s shows rows at once, and cannot take them back; "+
+				"remove it from sinks, or remove `atomic`", block.Plugin.Name), s.close())
+		}
 	}
-	if len(s.open) == 0 {
+	if len(s.open) == 0 || p.Provisional {
 		return s, nil
 	}
-	exclusive := sdk.Lock{Name: s.locks()[0].Name}
-	if err := ledger.Transact(ctx, p.Warehouse, func(tx sdk.Tx) error { return s.recover(ctx, tx) }, exclusive); err != nil {
+	if err := ledger.Transact(ctx, p.Warehouse, func(tx sdk.Tx) error { return s.recover(ctx, tx) }, SinksLock(p.Table)); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
 	return s, nil
 }
+
+// SinksLock is held to discard what a fact's sinks have not published.
+func SinksLock(table string) sdk.Lock { return sdk.Lock{Name: "sinks of " + table} }
 
 // locks returns what a commit must hold to keep other workers from discarding its rows.
 func (s *sinks) locks() []sdk.Lock {
 	if len(s.open) == 0 {
 		return nil
 	}
-	return []sdk.Lock{{Name: "sinks of " + s.Table, Shared: true}}
+	return []sdk.Lock{{Name: SinksLock(s.Table).Name, Shared: true}}
 }
 
 // recover finishes what a crash left: committed rows are published, and the rest discarded.
@@ -95,22 +104,24 @@ func (s *sinks) publish(ctx context.Context, receipts []ledger.Receipt) error {
 
 func (k sink) blame(err error) error { return fmt.Errorf("sink %s: %w", k.plugin, err) }
 
-// write sends each part to the sinks in turn. Rows that one rejects are taken out of the part, and returned.
-func (s *sinks) write(ctx context.Context, parts []sdk.SinkRows) (bad []stream.BadRow, err error) {
-	for i := range parts {
-		for _, k := range s.open {
-			if parts[i].Rows.NumRows() == 0 {
-				break
-			}
-			err := k.Write(ctx, parts[i])
-			if rejected, ok := errors.AsType[*sdk.RejectedRows](err); ok {
-				bad = append(bad, setAside(&parts[i], rejected.Rows, "sink "+k.plugin+": "+rejected.Reason)...)
-			} else if err != nil {
-				return nil, k.blame(err)
-			}
+// write sends a part to the sinks in turn. Rows that one rejects are taken out of the part, and returned.
+func (s *sinks) write(ctx context.Context, part *sdk.SinkRows) (bad []stream.BadRow, err error) {
+	for _, k := range s.open {
+		if part.Rows.NumRows() == 0 {
+			break
+		}
+		err := k.Write(ctx, *part)
+		if rejected, ok := errors.AsType[*sdk.RejectedRows](err); ok {
+			bad = append(bad, setAside(part, rejected.Rows, "sink "+k.plugin+": "+rejected.Reason)...)
+		} else if err != nil {
+			return nil, k.blame(err)
 		}
 	}
 	return bad, nil
+}
+
+func badRow(part sdk.SinkRows, row int, reason string) stream.BadRow {
+	return stream.BadRow{Position: fmt.Sprintf("%s:%d", part.Origin, part.Numbers[row]), Reason: reason, Record: string(stream.Render(part.Rows, row))}
 }
 
 func setAside(part *sdk.SinkRows, rows []int, reason string) (bad []stream.BadRow) {
@@ -119,8 +130,7 @@ func setAside(part *sdk.SinkRows, rows []int, reason string) (bad []stream.BadRo
 	var numbers []int64
 	for row, number := range part.Numbers {
 		if _, rejected := slices.BinarySearch(rows, row); rejected {
-			position := fmt.Sprintf("%s:%d", part.Origin, number)
-			bad = append(bad, stream.BadRow{Position: position, Reason: reason, Record: string(stream.Render(part.Rows, row))})
+			bad = append(bad, badRow(*part, row, reason))
 		} else {
 			keep, numbers = append(keep, int32(row)), append(numbers, number)
 		}
@@ -149,7 +159,7 @@ func (s *sinks) commit(ctx context.Context, tx sdk.Tx) error {
 	if err := ledger.AddReceipts(ctx, tx, receipts...); err != nil {
 		return err
 	}
-	if err := tx.Commit(ctx); err != nil {
+	if err := tx.Commit(ctx); err != nil || s.Provisional {
 		return err
 	}
 	s.published = nil

@@ -17,14 +17,16 @@ const (
 // Head is where a dimension stands. Whoever writes the dimension holds its [TableLock] and advances the head.
 type Head struct {
 	Table      string `column:"table_name"`
-	Change     int64  `column:"change"` // counts the commits that wrote to the dimension
-	Stamp      string `column:"stamp"`  // see [Mark]
+	Change     int64  `column:"change"`  // counts the commits that wrote to the dimension
+	Stamp      string `column:"stamp"`   // see [Mark]
+	Release    int64  `column:"release"` // counts, from 1, those that have a [Revision]
 	NextKey    int64  `column:"next_key"`
 	Logged     int64  `column:"logged"`      // the next arrival number in the change log; 0 while it is empty
 	Orphans    bool   `column:"orphans"`     // the log may hold deletes of members that have no row
 	SnapshotAt int64  `column:"snapshot_at"` // the last snapshot's time, or Earliest
 	Unsettled  bool   `column:"unsettled"`   // a column was added, and no snapshot has given its values yet
 	Stale      bool   `column:"stale"`       // the definition changed, and the rows are still to be computed anew
+	Redefined  bool   `column:"redefined"`   // the columns or reserved rows changed, which is still to be released
 
 	// Epoch makes every key map of the dimension start afresh, and drop what it had stored, when it is renewed. Set it
 	// to [NewEpoch] in a commit that writes; a Sync of the manager afterwards clears the stores that this worker reaches.
@@ -35,12 +37,12 @@ var heads = define[Head]("heads", []string{"table_name"})
 
 // AddHead starts a dimension.
 func AddHead(ctx context.Context, tx sdk.Tx, table string) error {
-	return heads.add(ctx, tx, Head{Table: table, NextKey: 1, Epoch: NewEpoch(), SnapshotAt: Earliest})
+	return heads.add(ctx, tx, Head{Table: table, Release: 1, NextKey: 1, Epoch: NewEpoch(), SnapshotAt: Earliest})
 }
 
 // ReadHead returns a dimension's head.
 func ReadHead(ctx context.Context, tx sdk.Tx, table string) (Head, error) {
-	rows, err := heads.scan(ctx, tx, heads.like([]Head{{Table: table}}, "table_name"))
+	rows, err := heads.of(ctx, tx, table)
 	if err != nil {
 		return Head{}, err
 	}
@@ -50,8 +52,16 @@ func ReadHead(ctx context.Context, tx sdk.Tx, table string) (Head, error) {
 	return rows[0], nil
 }
 
-// WriteHead stores a dimension's head.
-func WriteHead(ctx context.Context, tx sdk.Tx, head Head) error { return heads.update(ctx, tx, head) }
+// HasHead tells a dimension's table from a fact's.
+func HasHead(ctx context.Context, tx sdk.Tx, table string) (bool, error) {
+	rows, err := heads.of(ctx, tx, table)
+	return len(rows) > 0, err
+}
+
+// WriteHead stores what has changed in a dimension's head. So a migration can set a flag without the table's lock.
+func WriteHead(ctx context.Context, tx sdk.Tx, was, now Head) error {
+	return heads.update(ctx, tx, was, now)
+}
 
 // Restatement records that a change altered the times for which an existing surrogate key answers. Key maps catch up
 // from these and from the keys issued since, and facts are re-keyed from them.

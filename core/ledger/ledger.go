@@ -28,12 +28,17 @@ var SchemaLock = sdk.Lock{Name: "schema"}
 // TableLock is held to change a table's existing rows, or a dimension's in any way. Facts are appended without it.
 func TableLock(table string) sdk.Lock { return sdk.Lock{Name: "table " + table} }
 
+// ReadLock keeps out the holders of a [TableLock], and not other readers.
+func ReadLock(table string) sdk.Lock { return sdk.Lock{Name: TableLock(table).Name, Shared: true} }
+
 // Open creates the private tables if they are new, and refuses those of a later format. The transaction holds
 // [SchemaLock].
 func Open(ctx context.Context, tx sdk.Tx) error {
 	private := []sdk.Table{
-		warehouse.Table, objects.Table, heads.Table, marks.Table, standbys.Table, journal.Table, gates.Table,
-		positions.Table, loads.Table, rejects.Table, receipts.Table,
+		warehouse.Table, objects.Table, events.Table, standbys.Table, positions.Table, rejects.Table, receipts.Table,
+		heads.Table, marks.Table, journal.Table, gates.Table, revisions.Table, erasures.Table,
+		publications.Table, outbox.Table, providers.Table, replicas.Table,
+		loads.Table, aggregates.Table, reflections.Table,
 	}
 	names := make([]string, len(private))
 	for i, t := range private {

@@ -1,9 +1,12 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/sdk"
 )
 
@@ -12,16 +15,95 @@ type Load struct {
 	ID       int64     `column:"load_id"`
 	Table    string    `column:"table_name"`
 	Name     string    `column:"name"`
-	Rows     int64     `column:"row_count"`
+	Whole    bool      `column:"whole"`   // it was an entire file
+	Resumes  int64     `column:"resumes"` // the load whose rows it took out of waiting, or 0
 	LoadedAt time.Time `column:"loaded_at"`
+
+	// What was read is the sum of the other four.
+	Read     int64 `column:"read"`
+	Rows     int64 `column:"row_count"`
+	Skipped  int64 `column:"skipped"`
+	Rejected int64 `column:"rejected"`
+	Waiting  int64 `column:"waiting"` // negative if it resumes
+
+	Net       int64 `column:"net"`       // by how many rows the table grew
+	Displaced int64 `column:"displaced"` // rows that met another load's key, or left a tombstone
+	Merged    bool  `column:"merged"`    // some rows kept values of those that they met
+	Folded    bool  `column:"folded"`    // the fact's aggregates hold it
+	Undone    bool  `column:"undone"`
 }
 
-var loads = define[Load]("loads", nil)
+// Reader returns the id of the load that read the rows.
+func (l Load) Reader() int64 { return cmp.Or(l.Resumes, l.ID) }
+
+var loads = define[Load]("loads", nil, []string{"table_name", "folded"}, []string{"load_id"})
+
+// Loads returns a fact's loads, oldest first.
+func Loads(ctx context.Context, tx sdk.Tx, table string) ([]Load, error) {
+	all, err := loads.of(ctx, tx, table)
+	slices.SortFunc(all, func(a, b Load) int { return cmp.Or(a.LoadedAt.Compare(b.LoadedAt), cmp.Compare(a.ID, b.ID)) })
+	return all, err
+}
+
+// LiveLoads returns the loads of one input that are not undone.
+func LiveLoads(ctx context.Context, tx sdk.Tx, table, name string) ([]Load, error) {
+	return loads.scan(ctx, tx, loads.like([]Load{{Table: table, Name: name}}, "table_name", "name", "undone"))
+}
+
+// UndoneInputs returns the names of the inputs of which every load is undone.
+func UndoneInputs(ctx context.Context, tx sdk.Tx, table string) (names []string, err error) {
+	undone, err := loads.scan(ctx, tx, loads.like([]Load{{Table: table, Undone: true}}, "table_name", "undone"))
+	if err != nil || len(undone) == 0 {
+		return nil, err
+	}
+	for i := range undone {
+		names, undone[i].Undone = append(names, undone[i].Name), false
+	}
+	err = loads.each(ctx, tx, loads.like(undone, "table_name", "name", "undone"), func(live Load) {
+		names = slices.DeleteFunc(names, func(name string) bool { return name == live.Name })
+	})
+	return names, err
+}
+
+// Undo stores loads as undone, with their Net, and deletes their bad rows.
+func Undo(ctx context.Context, tx sdk.Tx, undone []Load) error {
+	for i := range undone {
+		undone[i].Undone = true
+	}
+	where := loads.like(undone, "load_id")
+	if _, err := tx.Delete(ctx, rejects.Name, where); err != nil {
+		return err
+	}
+	_, err := tx.Update(ctx, loads.Name, where, []sdk.Assignment{{Column: "undone", From: "undone"}, {Column: "net", From: "net"}})
+	return err
+}
+
+// Fold marks a fact's new loads as held by its aggregates, and returns the filter for their rows.
+func Fold(ctx context.Context, tx sdk.Tx, table string) (sdk.Filter, error) {
+	fresh, err := loads.scan(ctx, tx, loads.like([]Load{{Table: table}}, "table_name", "folded"))
+	if err != nil {
+		return sdk.Filter{}, err
+	}
+	for i := range fresh {
+		fresh[i].Folded = true
+	}
+	where := loads.like(fresh, "load_id")
+	_, err = tx.Update(ctx, loads.Name, where, []sdk.Assignment{{Column: "folded", From: "folded"}})
+	return where, err
+}
+
+// FoldedJoin returns the join from a fact's rows to their loads, and the column there that says if they are folded.
+func FoldedJoin() (sdk.Join, string) {
+	return sdk.Join{Table: loads.Name, Key: "load_id", On: sdk.Ref{Column: pipeline.LoadID}}, "folded"
+}
 
 // AddLoads records loads, in the transaction of their rows.
 func AddLoads(ctx context.Context, tx sdk.Tx, added ...Load) error {
 	return loads.add(ctx, tx, added...)
 }
+
+// LoadIDsLock is held to reserve load ids.
+var LoadIDsLock = sdk.Lock{Name: "load ids"}
 
 // ReserveLoads takes count consecutive load ids, in a transaction of its own, and returns the first.
 func ReserveLoads(ctx context.Context, w sdk.Warehouse, count int64) (first int64, err error) {
@@ -30,28 +112,11 @@ func ReserveLoads(ctx context.Context, w sdk.Warehouse, count int64) (first int6
 		if err != nil {
 			return err
 		}
-		first = rows[0].NextLoad
-		rows[0].NextLoad += count
-		return warehouse.update(ctx, tx, rows[0])
-	}, sdk.Lock{Name: "load ids"})
+		next := rows[0]
+		first, next.NextLoad = next.NextLoad, next.NextLoad+count
+		return warehouse.update(ctx, tx, rows[0], next)
+	}, LoadIDsLock)
 	return first, err
-}
-
-// Reject is a bad row. Its table is the one private table that users read.
-type Reject struct {
-	Stream     string    `column:"stream"`
-	Position   string    `column:"position"`
-	Reason     string    `column:"reason"`
-	Record     string    `column:"record"`
-	Table      string    `column:"table_name"`
-	RejectedAt time.Time `column:"rejected_at"`
-}
-
-var rejects = define[Reject]("rejects", nil)
-
-// AddRejects sets bad rows aside.
-func AddRejects(ctx context.Context, tx sdk.Tx, added ...Reject) error {
-	return rejects.add(ctx, tx, added...)
 }
 
 // Receipt stands for rows that a sink holds, committed and perhaps not yet published.

@@ -12,6 +12,7 @@ type Object struct {
 	ID         int64  `column:"id"`
 	Pipeline   string `column:"pipeline"`
 	Definition string `column:"definition"` // JSON, of package schema
+	Notifies   bool   `column:"notifies"`   // its pipeline wants its events
 }
 
 var objects = define[Object]("objects", []string{"table_name"})
@@ -23,10 +24,7 @@ func Objects(ctx context.Context, tx sdk.Tx) ([]Object, error) {
 
 // PutObject adds an object or replaces it.
 func PutObject(ctx context.Context, tx sdk.Tx, o Object) error {
-	if _, err := objects.remove(ctx, tx, []Object{o}, "table_name"); err != nil {
-		return err
-	}
-	return objects.add(ctx, tx, o)
+	return objects.put(ctx, tx, o, "table_name")
 }
 
 // Loaded reports whether a dimension has been given members, or a fact rows.
@@ -43,7 +41,10 @@ func Loaded(ctx context.Context, tx sdk.Tx, table string) (bool, error) {
 // Forget removes all that is recorded about a table, so that it loads again from the start.
 func Forget(ctx context.Context, tx sdk.Tx, table string) error {
 	where := objects.like([]Object{{Table: table}}, "table_name")
-	for _, name := range []string{objects.Name, heads.Name, marks.Name, journal.Name, gates.Name, positions.Name, loads.Name, rejects.Name} {
+	for _, name := range []string{
+		objects.Name, positions.Name, rejects.Name, heads.Name, marks.Name, journal.Name, gates.Name, revisions.Name,
+		publications.Name, outbox.Name, providers.Name, replicas.Name, erasures.Name, loads.Name, aggregates.Name, reflections.Name,
+	} {
 		if _, err := tx.Delete(ctx, name, where); err != nil {
 			return err
 		}

@@ -33,6 +33,12 @@ func (r Reader) Positions(ctx context.Context, tx sdk.Tx) (sdk.Positions, error)
 	return stored, err
 }
 
+// ForgetInput has every source of a table read an input from its start.
+func ForgetInput(ctx context.Context, tx sdk.Tx, table, input string) error {
+	_, err := positions.remove(ctx, tx, []position{{Table: table, Input: input}}, "table_name", "input")
+	return err
+}
+
 // Move sets positions by compare-and-set. It fails with [ErrMoved], to be retried, unless each still has its value
 // in from. That makes a load commit once, and fences off a worker that has lost its input to another.
 func (r Reader) Move(ctx context.Context, tx sdk.Tx, from, to sdk.Positions) error {

@@ -61,12 +61,29 @@ func (t table[Row]) like(rows []Row, columns ...string) sdk.Filter {
 	return sdk.Matching(t.record(rows...), columns...)
 }
 
-func (t table[Row]) scan(ctx context.Context, tx sdk.Tx, where sdk.Filter) ([]Row, error) {
-	var rows []Row
-	err := tx.Scan(ctx, t.Name, t.fields, where, func(batch arrow.RecordBatch) error {
-		first := len(rows)
-		rows = append(rows, make([]Row, batch.NumRows())...)
-		all := reflect.ValueOf(rows[first:])
+func (t table[Row]) scan(ctx context.Context, tx sdk.Tx, where sdk.Filter) (rows []Row, err error) {
+	err = t.each(ctx, tx, where, func(row Row) { rows = append(rows, row) })
+	return rows, err
+}
+
+// of returns the rows that are about one table.
+func (t table[Row]) of(ctx context.Context, tx sdk.Tx, name string) ([]Row, error) {
+	return t.scan(ctx, tx, sdk.Matching(column.Record([]column.Field{{Name: "table_name", Type: column.Text.Type()}}, column.Texts(name))))
+}
+
+// one returns the row that is about a table, or the zero row.
+func (t table[Row]) one(ctx context.Context, tx sdk.Tx, name string) (row Row, err error) {
+	rows, err := t.of(ctx, tx, name)
+	if len(rows) > 0 {
+		row = rows[0]
+	}
+	return row, err
+}
+
+func (t table[Row]) each(ctx context.Context, tx sdk.Tx, where sdk.Filter, yield func(Row)) error {
+	return tx.Scan(ctx, t.Name, t.fields, where, func(batch arrow.RecordBatch) error {
+		rows := make([]Row, batch.NumRows())
+		all := reflect.ValueOf(rows)
 		for c, v := range column.Views(batch.Columns()) {
 			for i := range v.Len() {
 				switch value := all.Index(i).Field(c); v.Type.Kind {
@@ -81,9 +98,11 @@ func (t table[Row]) scan(ctx context.Context, tx sdk.Tx, where sdk.Filter) ([]Ro
 				}
 			}
 		}
+		for _, row := range rows {
+			yield(row)
+		}
 		return nil
 	})
-	return rows, err
 }
 
 func (t table[Row]) add(ctx context.Context, tx sdk.Tx, rows ...Row) error {
@@ -101,8 +120,25 @@ func (t table[Row]) remove(ctx context.Context, tx sdk.Tx, rows []Row, columns .
 	return tx.Delete(ctx, t.Name, t.like(rows, columns...))
 }
 
-// update overwrites the row that has row's primary key, which is the first column.
-func (t table[Row]) update(ctx context.Context, tx sdk.Tx, row Row) error {
-	_, err := tx.Update(ctx, t.Name, t.like([]Row{row}, t.fields[0].Name), sdk.Copying(t.fields[1:]))
+// put adds a row in place of any that equals it in the named columns.
+func (t table[Row]) put(ctx context.Context, tx sdk.Tx, row Row, columns ...string) error {
+	if _, err := t.remove(ctx, tx, []Row{row}, columns...); err != nil {
+		return err
+	}
+	return t.add(ctx, tx, row)
+}
+
+// update writes the columns that have changed in a row, whose primary key is its first column.
+func (t table[Row]) update(ctx context.Context, tx sdk.Tx, was, now Row) error {
+	var changed []column.Field
+	for c, f := range t.fields {
+		if !reflect.ValueOf(was).Field(c).Equal(reflect.ValueOf(now).Field(c)) {
+			changed = append(changed, f)
+		}
+	}
+	if changed == nil {
+		return nil
+	}
+	_, err := tx.Update(ctx, t.Name, t.like([]Row{now}, t.fields[0].Name), sdk.Copying(changed))
 	return err
 }

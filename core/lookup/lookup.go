@@ -77,6 +77,9 @@ type Result struct {
 	misses       []int32 // after Narrow, the rows that by and times stand for
 }
 
+// Seen returns the dimension's change number that the result reflects.
+func (r *Result) Seen() int64 { return r.seen }
+
 // Resolve looks up a batch in memory. Times is an array of timestamps, or nil.
 func (l *Link) Resolve(ctx context.Context, by []arrow.Array, times arrow.Array) (*Result, error) {
 	keys, seen, err := l.Target.Resolve(ctx, by, times)
@@ -196,7 +199,9 @@ func (l *Link) Retime(ctx context.Context, keys, times arrow.Array, rows []int32
 		return nil, err
 	}
 	for i, row := range rows {
-		r.Keys[row] = again.Keys[i]
+		if again.Keys[i] > 0 { // an erased member has no natural key to go by
+			r.Keys[row] = again.Keys[i]
+		}
 	}
 	r.seen, r.latest = again.seen, again.latest
 	return r, nil

@@ -2,6 +2,7 @@ package naturalkey
 
 import (
 	"encoding/binary"
+	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/zeebo/xxh3"
@@ -41,6 +42,15 @@ func Digests(columns []arrow.Array, rows int) []ID {
 func (id ID) AppendTo(b *column.Builder) {
 	stored := xxh3.Uint128(id).Bytes()
 	b.AppendBytes(stored[:])
+}
+
+// String returns the ID in hexadecimal.
+func (id ID) String() string { return fmt.Sprintf("%016x%016x", id.Hi, id.Lo) }
+
+// ParseID is the inverse of [ID.String]. Other text gives an ID that no key has.
+func ParseID(text string) (id ID) {
+	_, _ = fmt.Sscanf(text, "%16x%16x", &id.Hi, &id.Lo)
+	return id
 }
 
 // IDAt reads what [ID.AppendTo] wrote.

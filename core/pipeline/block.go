@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -15,10 +16,10 @@ import (
 
 // Secrets returns the texts that no log or error may show, longest first.
 func (p *Pipeline) Secrets() []string {
-	blocks := []Block{p.Warehouse}
+	blocks := append([]Block{p.Warehouse}, p.Notify...)
 	var sources []Source
 	for _, d := range p.Dimensions {
-		blocks, sources = append(blocks, d.Policy, d.KeyMap), append(sources, d.Sources...)
+		blocks, sources = append(append(blocks, d.Policy, d.KeyMap), d.Sharing.blocks()...), append(sources, d.Sources...)
 	}
 	for _, f := range p.Facts {
 		blocks, sources = append(blocks, f.Sinks...), append(sources, f.Sources...)
@@ -32,6 +33,17 @@ func (p *Pipeline) Secrets() []string {
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return slices.Compact(secrets)
+}
+
+// Describe says, for a message, which plugin the block names and where it reads or writes.
+func (b Block) Describe() string {
+	text, masked := "{plugin: "+b.Plugin.Name, settings.Mask(b.Plugin.Settings, b.Settings)
+	for _, name := range []string{"url", "path", "topic", "table"} {
+		if value, ok := masked[name]; ok {
+			text += fmt.Sprintf(", %s: %v", name, value)
+		}
+	}
+	return text + "}"
 }
 
 var sha256Syntax = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)

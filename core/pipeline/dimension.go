@@ -38,17 +38,24 @@ func (l *loader) dimension(name string) *dimensionLoader {
 		Mode: modes[given.Mode], KeepInferred: given.Inferred == "keep", MaxDelete: float64(given.MaxDelete),
 	}}
 	d.streamLoader = l.newStream(dimensionsPath.to(name), "dimension", &d.Stream, given.streamSettings)
-	d.table(given.Table, "dim_", "_current", "_as_of")
+	d.table(given.Table, "dim_", "_current", "_as_of", "_release")
 	d.reserve(DurableKey, ValidFrom, ValidTo, IsCurrent, Version, IsInferred, ChangeReason)
 	if d.named {
 		d.claim(d.columns, d.at, d.KeyColumn, "the surrogate key", "give the dimension another name")
+	}
+	if d.named && given.Calendar == nil {
+		d.claim(d.columns, d.at, name+ReleaseSuffix, "the release in the dimension's view", "give the dimension another name")
 	}
 	d.special()
 	d.policy()
 	d.KeyMap, _ = d.block(d.at.to("key_map"), sdk.KindLookup, given.KeyMap, "memory")
 	d.Unannounced = l.redisBlock != nil && d.KeyMap.Settings[redisName] == nil
 
-	switch {
+	if given.Manager != "" {
+		d.provided()
+		return d
+	}
+	switch d.publishing(); {
 	case given.Calendar != nil:
 		d.calendar(*given.Calendar)
 	case len(given.Source) > 0 || !d.sound(d.at.to("source")):
@@ -117,6 +124,7 @@ func (d *dimensionLoader) attributes() {
 	d.require(d.at.to("columns"), len(d.given.Columns) > 0, "the key's columns and the attributes, as in {id: text, name: text}")
 	d.declare()
 	d.key(d.given.Key)
+	d.Mentions = []*Lookup{{Dimension: d.Dimension, By: d.Key}}
 	for name, v := range d.declared {
 		at, own := d.columnPath(name), d.given.Columns[name].SCD
 		switch {
@@ -194,6 +202,9 @@ func (d *dimensionLoader) link(trail []string) {
 			d.fail(d.at.to("lookups", lookup.Column, "dimension"),
 				"dimensions cannot look each other up in a circle: %s → %s; keep the natural key as a column instead",
 				strings.Join(trail[i:], " → "), target)
+		}
+		if lookup.Waits() {
+			d.note(d.at.to("lookups", lookup.Column), "%s is a replica, which makes no placeholders, and only facts can wait; set missing: reject or unknown", target)
 		}
 		d.dimensions[target].link(trail)
 	}

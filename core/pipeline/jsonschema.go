@@ -22,6 +22,7 @@ func Slots() []Slot {
 	return []Slot{
 		{"source", sdk.KindSource, ""}, {"warehouse", sdk.KindWarehouse, "duckdb"}, {"sinks", sdk.KindSink, ""},
 		{"key_map", sdk.KindLookup, "memory"}, {"scd", sdk.KindSCD, builtInPolicy},
+		{"publish", sdk.KindSink, ""}, {"receipts", sdk.KindSource, ""}, {"acknowledge", sdk.KindSink, ""}, {"notify", sdk.KindSink, ""},
 	}
 }
 

@@ -41,6 +41,7 @@ func Load(path string, options Options) (*Pipeline, error) {
 			Name:     cmp.Or(file.Name, defaultName(absolute)),
 			Dir:      filepath.Dir(absolute),
 			Timezone: file.Timezone.Location,
+			Atomic:   file.Atomic,
 		},
 		dimensions: map[string]*dimensionLoader{},
 		streams:    namespace{},
@@ -97,5 +98,15 @@ func (l *loader) load() {
 	}
 	for _, name := range l.names(factsPath) {
 		l.pipeline.Facts = append(l.pipeline.Facts, l.fact(name))
+	}
+	for _, name := range l.names(aggregatesPath) {
+		l.aggregate(name)
+	}
+	for _, name := range l.names(checksPath) {
+		l.pipeline.Checks = append(l.pipeline.Checks, l.userCheck(name))
+	}
+	for i, given := range l.file.Notify {
+		sink, _ := l.block(l.item(path{"notify"}, i), sdk.KindSink, given, "")
+		l.pipeline.Notify = append(l.pipeline.Notify, sink)
 	}
 }

@@ -33,7 +33,9 @@ func (s *streamLoader) lookups(eventTime *Value) {
 		if given.Blank != "" {
 			lookup.Blank = s.blank(at.to("blank"), given.Blank, target)
 		}
-		s.stream.Lookups = append(s.stream.Lookups, lookup)
+		if s.stream.Lookups = append(s.stream.Lookups, lookup); target.Calendar == nil {
+			s.stream.Mentions = append(s.stream.Mentions, lookup)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/starload/starload/core/expression"
@@ -20,6 +21,10 @@ type Pipeline struct {
 	Warehouse  Block
 	Dimensions []*Dimension // each after those that it looks up, otherwise in the file's order
 	Facts      []*Fact
+	Aggregates []*Aggregate
+	Checks     []Check
+	Atomic     bool
+	Notify     []Block // sinks
 }
 
 // Catalog finds the plugin that a block names.
@@ -74,12 +79,23 @@ type Stream struct {
 	Columns  []*Value // the stored ones, in the file's order
 	Key      []*Value // the natural key or the grain
 	Lookups  []*Lookup
-	Where    *Value // Boolean, or nil
-	Deleted  *Value // Boolean, or nil
-	Sequence *Value // an integer, for a fact also a timestamp; or nil
+	Mentions []*Lookup // the natural keys in a row: a dimension's own first, and those of the lookups
+	Where    *Value    // Boolean, or nil
+	Deleted  *Value    // Boolean, or nil
+	Sequence *Value    // an integer, for a fact also a timestamp; or nil
 
 	Partial    bool
 	MaxRejects float64 // a share, from 0 to 1
+}
+
+// Reading returns a stream that only reads fields, as they are and in that order.
+func Reading(name, table string, sources []Source, required, optional []column.Field) *Stream {
+	s := &Stream{Name: name, Table: table, Sources: sources, Partial: true}
+	for i, f := range slices.Concat(required, optional) {
+		s.Values = append(s.Values, &Value{Field: f, Index: i, From: f.Name})
+	}
+	s.Key = s.Values[:len(required)]
+	return s
 }
 
 // Value is a declared column, a source field that a setting or expression names, or a setting's own expression.
@@ -130,6 +146,7 @@ const (
 // are its key's columns and expressions over them.
 type Dimension struct {
 	Stream
+	Sharing
 	KeyColumn  string // <name>_key
 	KeyType    column.Kind
 	IgnoreCase bool
@@ -160,5 +177,6 @@ type Fact struct {
 	Stream
 	Time        *Value // a stored Date or Timestamp column, or nil
 	InWarehouse bool
+	Aggregated  bool
 	Sinks       []Block // besides the warehouse
 }

@@ -42,6 +42,14 @@ func (p *Pipeline) Resolved(file string, overrides []string) ([]byte, error) {
 		maskSources(at, &dimension.Stream)
 		mask(at.to("scd"), dimension.Policy)
 		mask(at.to("key_map"), dimension.KeyMap)
+		for _, b := range dimension.blocks() {
+			mask(at.to("publish"), b)
+			mask(at.to("receipts"), b)
+			mask(at.to("acknowledge"), b)
+		}
+	}
+	for i, sink := range p.Notify {
+		mask(d.item(path{"notify"}, i), sink)
 	}
 	for _, f := range p.Facts {
 		at := factsPath.to(f.Name)

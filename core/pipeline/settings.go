@@ -22,6 +22,10 @@ type fileSettings struct {
 	Redis      *redisSettings               `help:"a Redis through which workers share their key maps"`
 	Dimensions map[string]dimensionSettings `help:"the dimensions, by name"`
 	Facts      map[string]factSettings      `help:"the facts, by name"`
+	Aggregates map[string]aggregateSettings `help:"the aggregates, by name"`
+	Checks     map[string]checkSettings     `help:"your own SQL assertions and control totals, by name"`
+	Atomic     bool                         `help:"a run is bounded, and commits all at once if it passes the checks"`
+	Notify     []pluginSettings             `help:"the sinks that are told what has committed"`
 }
 
 type pluginSettings struct {
@@ -68,6 +72,7 @@ type lookupSettings struct {
 
 type dimensionSettings struct {
 	streamSettings
+	sharingSettings
 	Key       []string          `help:"the natural key: stored columns, not double or json; text is trimmed"`
 	KeyCase   string            `default:"exact" oneof:"exact ignore" help:"whether case tells natural keys apart"`
 	SCD       pluginSettings    `help:"the columns' type (0, 1, 2, 3 or 6; by default 2), or an SCD plugin"`

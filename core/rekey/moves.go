@@ -113,11 +113,6 @@ func apply(ctx context.Context, tx sdk.Tx, gate ledger.Gate, moves map[int64][]m
 	return moved + more, err
 }
 
-func update(ctx context.Context, tx sdk.Tx, gate ledger.Gate, by arrow.RecordBatch, times ...sdk.Condition) (int64, error) {
-	on := append([]sdk.Condition{{Column: gate.KeyColumn, Is: sdk.Equal, With: "old"}}, times...)
-	return tx.Update(ctx, gate.Table, sdk.Filter{By: by, On: on}, []sdk.Assignment{{Column: gate.KeyColumn, From: "new"}})
-}
-
 // applyCrowded moves the rows of keys that have very many moves. It reads their times and searches for each one's move,
 // since a join on ranges would cost the rows times the moves.
 func applyCrowded(ctx context.Context, tx sdk.Tx, gate ledger.Gate, times column.Field, moves map[int64][]move) (int64, error) {

@@ -21,6 +21,8 @@ import (
 type Rekeyer struct {
 	Warehouse  sdk.Warehouse
 	Dimensions map[string]*schema.Dimension // by table
+	// Only, if set, limits the repairs to the tables that it accepts.
+	Only func(table string) bool
 	// Moved is told how many keys of a table each commit has moved.
 	Moved func(table string, keys int64)
 }
@@ -72,7 +74,7 @@ func (r *Rekeyer) gatesByColumn(ctx context.Context, tx sdk.Tx, table string) (m
 	gates, err := ledger.Gates(ctx, tx, table)
 	columns := map[ledger.Gate][]ledger.Gate{}
 	for _, gate := range gates {
-		if r.Dimensions[gate.Dimension] != nil {
+		if r.Dimensions[gate.Dimension] != nil && (r.Only == nil || r.Only(gate.Table)) {
 			empty := gate
 			empty.ID, empty.Seen, empty.Latest = "", ledger.Latest, ledger.Earliest
 			columns[empty] = append(columns[empty], gate)
@@ -105,6 +107,11 @@ func (r *Rekeyer) repairTable(ctx context.Context, tx sdk.Tx, table string) (mov
 		}
 		all.Seen = head.Change
 		old, folded = append(old, gates...), append(folded, all)
+	}
+	if moved > 0 {
+		if err := ledger.Announce(ctx, tx, ledger.Event{Table: table, Kind: ledger.Rekeyed, Rows: moved}); err != nil {
+			return 0, err
+		}
 	}
 	if err := ledger.RemoveGates(ctx, tx, old); err != nil {
 		return 0, err

@@ -6,47 +6,60 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
-	"github.com/starload/starload/core/rekey"
-	"github.com/starload/starload/core/retry"
+	"github.com/starload/starload/core/schema"
 	"github.com/starload/starload/core/stream"
 	"github.com/starload/starload/sdk"
 )
 
-// rekeyEvery is the least pause between the passes of the re-keyer while a stream runs.
-const rekeyEvery = time.Second
-
-// loadAll runs the tasks side by side, each after the dimensions that it looks up. A bounded run re-keys once, at its
-// end, so that all its late changes share a scan; a stream also re-keys as it goes.
-func (r *Run) loadAll(ctx, drain context.Context, warehouse sdk.Warehouse, rekeyer *rekey.Rekeyer) error {
+// loadAll runs the tasks side by side, each after the dimensions that it looks up, and then the chores.
+func (r *Run) loadAll(ctx, drain context.Context, warehouse sdk.Warehouse, star *schema.Star) error {
 	halt, haltNow := context.WithCancel(drain)
 	defer haltNow()
-	failures := make([]error, len(r.tasks)+1)
-	var tasks, rekeying sync.WaitGroup
-	config := stream.Config{
-		Warehouse: warehouse, Zone: r.pipeline.Timezone, Once: r.Once, Drain: drain, Halt: halt,
-		Endless: sync.OnceFunc(func() {
-			rekeying.Go(func() {
-				if failures[len(r.tasks)] = r.keepRekeying(ctx, halt, rekeyer); failures[len(r.tasks)] != nil {
-					haltNow()
-				}
-			})
-		}),
+	chores := r.repairs(warehouse, star)
+	if !r.provisional {
+		chores = append(chores, r.errands(warehouse, star)...)
 	}
-	for i, t := range r.tasks {
-		tasks.Go(func() {
-			if err := r.runTask(ctx, t, config); err != nil {
-				failures[i] = fmt.Errorf("%s: %w", t.Name, err)
+	failures := make([]error, len(r.tasks)+len(chores)+1)
+	start := func(group *sync.WaitGroup, failure *error, work func() error) {
+		group.Go(func() {
+			if *failure = work(); *failure != nil {
 				haltNow()
 			}
 		})
 	}
+	var tasks, upkeep sync.WaitGroup
+	ofChores, ofReceipts, endless := failures[len(r.tasks):len(failures)-1], &failures[len(failures)-1], false
+	config := stream.Config{Warehouse: warehouse, Zone: r.pipeline.Timezone, Once: r.Once, Provisional: r.provisional, Drain: drain, Halt: halt}
+	receipts := config
+	config.Endless = sync.OnceFunc(func() {
+		endless = true
+		start(&upkeep, ofReceipts, func() error { return r.readReceipts(ctx, star, receipts) })
+		for i, do := range chores {
+			start(&upkeep, &ofChores[i], func() error { return r.repeat(ctx, halt, do) })
+		}
+	})
+	for i, t := range r.tasks {
+		start(&tasks, &failures[i], func() error {
+			if err := r.runTask(ctx, t, config); err != nil {
+				return fmt.Errorf("%s: %w", t.Name, err)
+			}
+			return nil
+		})
+	}
 	tasks.Wait()
 	haltNow()
-	rekeying.Wait()
-	if ctx.Err() == nil && failures[len(r.tasks)] == nil {
-		failures[len(r.tasks)] = r.retry(drain, func() error { return rekeyer.Pass(ctx) })
+	upkeep.Wait()
+	if r.provisional && errors.Join(failures...) != nil {
+		return errors.Join(failures...)
+	}
+	if receipts.Once = true; !endless && !r.rehearsing && drain.Err() == nil {
+		*ofReceipts = r.readReceipts(ctx, star, receipts)
+	}
+	for i := range chores {
+		if ofChores[i] == nil {
+			ofChores[i] = r.doOnce(ctx, drain, chores[i:i+1])
+		}
 	}
 	return errors.Join(failures...)
 }
@@ -75,20 +88,4 @@ func (r *Run) runTask(ctx context.Context, t *task, config stream.Config) error 
 	}
 	settle(true)
 	return nil
-}
-
-func (r *Run) keepRekeying(ctx, halt context.Context, rekeyer *rekey.Rekeyer) error {
-	backoff := retry.Backoff{Log: r.Log, Endless: true}
-	for pause := rekeyEvery; ; {
-		select {
-		case <-halt.Done():
-			return nil
-		case <-time.After(pause):
-		}
-		began := time.Now()
-		if err := backoff.Do(halt, func() error { return rekeyer.Pass(ctx) }); err != nil && halt.Err() == nil {
-			return err
-		}
-		pause = max(rekeyEvery, min(time.Since(began), 10*rekeyEvery)) // a slow scan gets at most half the time
-	}
 }

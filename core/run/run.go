@@ -1,5 +1,5 @@
 // Package run loads a pipeline: it prepares the warehouse, starts each stream when the dimensions that it uses have
-// caught up, and keeps loaded facts on the right keys.
+// caught up, and does the chores that their commits leave.
 package run
 
 import (
@@ -17,7 +17,6 @@ import (
 	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/core/lookup"
 	"github.com/starload/starload/core/pipeline"
-	"github.com/starload/starload/core/rekey"
 	"github.com/starload/starload/core/retry"
 	"github.com/starload/starload/core/schema"
 	"github.com/starload/starload/core/stream"
@@ -27,18 +26,24 @@ import (
 
 // Options are the flags of `starload run`.
 type Options struct {
-	Once   bool
-	AsOf   time.Time
-	Only   []string
-	Reload []string
-	Log    *slog.Logger
+	Once      bool
+	AsOf      time.Time
+	Only      []string
+	Reload    []string
+	Republish []string
+	Log       *slog.Logger
 }
 
 // Run is one run of a pipeline.
 type Run struct {
 	Options
-	pipeline *pipeline.Pipeline
-	tasks    []*task // dimensions first
+	pipeline  *pipeline.Pipeline
+	tasks     []*task // dimensions first
+	providers []*fact.Provider
+
+	provisional bool // all that commits is inside one transaction,
+	rehearsing  bool // which will be rolled back
+	explain     func(statement string)
 }
 
 // Kind says what a stream loads.
@@ -65,14 +70,17 @@ type task struct {
 // New checks the options against the pipeline.
 func New(p *pipeline.Pipeline, options Options) (*Run, error) {
 	r := &Run{Options: options, pipeline: p}
-	var names, reloadable []string
+	var names, reloadable, published []string
 	add := func(s *pipeline.Stream, kind Kind) {
-		selected := len(r.Only) == 0 || slices.Contains(r.Only, s.Name) || slices.Contains(r.Reload, s.Name)
+		selected := len(r.Only) == 0 || slices.Contains(r.Only, s.Name) || slices.Contains(r.Reload, s.Name) || slices.Contains(r.Republish, s.Name)
 		r.tasks, names = append(r.tasks, &task{Stream: s, kind: kind, selected: selected, settled: make(chan struct{})}), append(names, s.Name)
 	}
 	for _, d := range p.Dimensions {
-		if add(&d.Stream, Dimension); len(d.Sources) > 0 {
+		if add(&d.Stream, Dimension); len(d.Sources) > 0 && !d.IsReplica() {
 			reloadable = append(reloadable, d.Name)
+		}
+		if d.Publish != nil {
+			published = append(published, d.Name)
 		}
 	}
 	for _, f := range p.Facts {
@@ -80,7 +88,8 @@ func New(p *pipeline.Pipeline, options Options) (*Run, error) {
 	}
 	return r, errors.Join(
 		checkNames("--only", "dimension or fact", r.Only, names),
-		checkNames("--reload", "dimension with a source", r.Reload, reloadable))
+		checkNames("--reload", "dimension of its own with a source", r.Reload, reloadable),
+		checkNames("--republish", "published dimension", r.Republish, published))
 }
 
 func checkNames(flag, what string, given, known []string) (err error) {
@@ -111,31 +120,46 @@ func (r *Run) Progress() (all []Progress) {
 
 // Execute loads until every source has ended, or until drain is done, and then finishes what it has read. Ending ctx
 // abandons that too. A stream that fails holds back those that use it and ends the endless ones; the rest run on.
-func (r *Run) Execute(ctx, drain context.Context) (err error) {
-	p := r.pipeline
+func (r *Run) Execute(ctx, drain context.Context) error {
+	return r.withWarehouse(drain, func(warehouse sdk.Warehouse) error {
+		if r.pipeline.Atomic {
+			return r.loadAtomically(ctx, drain, warehouse)
+		}
+		_, err := r.load(ctx, drain, warehouse)
+		return err
+	})
+}
+
+func (r *Run) withWarehouse(drain context.Context, work func(sdk.Warehouse) error) error {
 	var warehouse sdk.Warehouse
-	var star *schema.Star
-	err = r.retry(drain, func() (err error) {
-		warehouse, err = pipeline.Open[sdk.Warehouse](drain, p.Warehouse, Env(p, "", r.Log))
+	env := Env(r.pipeline, "", r.Log)
+	env.DryRun = r.rehearsing
+	err := r.retry(drain, func() (err error) {
+		warehouse, err = pipeline.Open[sdk.Warehouse](drain, r.pipeline.Warehouse, env)
 		return err
 	})
 	if err != nil {
 		return interrupted(drain, err)
 	}
-	defer func() { err = cmp.Or(err, sdk.Close(warehouse)) }()
+	err = work(warehouse)
+	return cmp.Or(err, sdk.Close(warehouse))
+}
+
+// load prepares the warehouse, and runs the tasks and chores.
+func (r *Run) load(ctx, drain context.Context, warehouse sdk.Warehouse) (star *schema.Star, err error) {
 	err = r.retry(drain, func() error {
 		return ledger.Transact(drain, warehouse, func(tx sdk.Tx) (err error) {
-			star, err = (&schema.Migration{Pipeline: p, Tx: tx, Log: r.Log, Reloading: r.Reload}).Apply(drain)
+			star, err = (&schema.Migration{Pipeline: r.pipeline, Tx: tx, Log: r.Log, Reloading: r.Reload, Explain: r.explain}).Apply(drain)
 			return err
 		}, ledger.SchemaLock)
 	})
 	if err != nil {
-		return interrupted(drain, err)
+		return nil, interrupted(drain, err)
 	}
 	for _, manager := range r.assemble(warehouse, star) {
 		defer func() { err = cmp.Or(err, manager.Close()) }()
 	}
-	return r.loadAll(ctx, drain, warehouse, r.rekeyer(warehouse, star))
+	return star, r.loadAll(ctx, drain, warehouse, star)
 }
 
 // interrupted explains a failure of work that was under way when the run was drained.
@@ -163,25 +187,31 @@ func (r *Run) assemble(warehouse sdk.Warehouse, star *schema.Star) (managers []*
 			}
 			continue
 		}
-		manager := dimension.New(dimension.Config{
-			Layout: star.Dimensions[d], Outriggers: lookup.Chain(&d.Stream, targets, p.Timezone),
-			Warehouse: warehouse, Env: Env(p, d.Name, r.Log), Zone: p.Timezone, AsOf: r.AsOf, Tally: &t.tally,
-		})
+		manager := r.manager(t, warehouse, star.Dimensions[d], lookup.Chain(&d.Stream, targets, p.Timezone))
 		targets[d], managers = manager, append(managers, manager)
-		if t.selected {
+		if t.selected && !d.IsShared() {
 			t.load = func(ctx context.Context, config stream.Config) error { return r.loadDimension(ctx, manager, config) }
 		}
 	}
 	loadIDs := &fact.LoadIDs{Warehouse: warehouse}
 	for i, f := range p.Facts {
-		if t := r.tasks[len(p.Dimensions)+i]; t.selected {
-			t.load = (&fact.Provider{
-				Fact: star.Facts[f], Chain: lookup.Chain(&f.Stream, targets, p.Timezone), Warehouse: warehouse, LoadIDs: loadIDs,
-				Env: Env(p, f.Name, r.Log), Zone: p.Timezone, Tally: &t.tally,
-			}).Load
+		t := r.tasks[len(p.Dimensions)+i]
+		provider := &fact.Provider{
+			Fact: star.Facts[f], Chain: lookup.Chain(&f.Stream, targets, p.Timezone), Warehouse: warehouse, LoadIDs: loadIDs,
+			Env: Env(p, f.Name, r.Log), Zone: p.Timezone, Tally: &t.tally, Provisional: r.provisional, Rehearsing: r.rehearsing,
+		}
+		if t.selected {
+			t.load, r.providers = provider.Load, append(r.providers, provider)
 		}
 	}
 	return managers
+}
+
+func (r *Run) manager(t *task, warehouse sdk.Warehouse, layout *schema.Dimension, outriggers []*lookup.Link) *dimension.Manager {
+	return dimension.New(dimension.Config{
+		Layout: layout, Outriggers: outriggers, Warehouse: warehouse, Env: Env(r.pipeline, t.Name, r.Log),
+		Zone: r.pipeline.Timezone, AsOf: r.AsOf, Tally: &t.tally, Provisional: r.provisional,
+	})
 }
 
 func (r *Run) loadDimension(ctx context.Context, manager *dimension.Manager, config stream.Config) error {
@@ -193,22 +223,12 @@ func (r *Run) loadDimension(ctx context.Context, manager *dimension.Manager, con
 	if err := r.retry(ctx, func() error { return manager.Restate(ctx) }); err != nil {
 		return err
 	}
-	return manager.Load(ctx, config)
-}
-
-func (r *Run) rekeyer(warehouse sdk.Warehouse, star *schema.Star) *rekey.Rekeyer {
-	rekeyer := &rekey.Rekeyer{Warehouse: warehouse, Dimensions: map[string]*schema.Dimension{}}
-	for d, layout := range star.Dimensions {
-		rekeyer.Dimensions[d.Table] = layout
-	}
-	rekeyer.Moved = func(table string, keys int64) {
-		for _, t := range r.tasks {
-			if t.Table == table {
-				t.tally.Add(stream.Counts{Rekeyed: keys})
-			}
+	if slices.Contains(r.Republish, manager.Name) {
+		if err := r.retry(ctx, func() error { return manager.Republish(ctx) }); err != nil {
+			return err
 		}
 	}
-	return rekeyer
+	return manager.Load(ctx, config)
 }
 
 // Env returns the place of a plugin that serves one of a pipeline's streams, or all if name is empty.

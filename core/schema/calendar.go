@@ -8,25 +8,7 @@ import (
 
 // CalendarFields returns the columns of a calendar's table.
 func CalendarFields(d *pipeline.Dimension) []column.Field {
-	number, text := column.Int.Type(), column.Text.Type()
-	return []column.Field{
-		{Name: d.KeyColumn, Type: d.KeyType.Type()},
-		{Name: "date", Type: column.Date.Type()},
-		{Name: "year", Type: number},
-		{Name: "quarter", Type: number},
-		{Name: "month", Type: number},
-		{Name: "day", Type: number},
-		{Name: "weekday", Type: number},
-		{Name: "iso_year", Type: number},
-		{Name: "iso_week", Type: number},
-		{Name: "day_of_year", Type: number},
-		{Name: "month_name", Type: text},
-		{Name: "weekday_name", Type: text},
-		{Name: "is_weekend", Type: column.Boolean.Type()},
-		{Name: "fiscal_year", Type: number},
-		{Name: "fiscal_quarter", Type: number},
-		{Name: "fiscal_month", Type: number},
-	}
+	return append([]column.Field{{Name: d.KeyColumn, Type: d.KeyType.Type()}}, pipeline.CalendarColumns()...)
 }
 
 func calendarTable(d *pipeline.Dimension) sdk.Table {

@@ -13,7 +13,7 @@ import (
 
 // definition is what the ledger remembers of a table, to judge a later pipeline file against. It is stored as JSON.
 type definition struct {
-	Kind       string             `json:"kind"` // dimension, calendar or fact
+	Kind       string             `json:"kind"` // dimension, replica, calendar, fact or aggregate
 	Columns    []column.Field     `json:"columns,omitempty"`
 	Key        []column.Field     `json:"key,omitempty"`
 	IgnoreCase bool               `json:"ignore_case,omitempty"`
@@ -22,6 +22,10 @@ type definition struct {
 	Slots      []slot             `json:"slots,omitempty"`
 	Reserved   map[int64]string   `json:"reserved,omitempty"`
 	FiscalYear time.Month         `json:"fiscal_year_start,omitempty"`
+	FromFacts  bool               `json:"from_facts,omitempty"`
+	Waits      bool               `json:"waits,omitempty"` // the fact has a table of waiting rows
+	Aggregated bool               `json:"aggregated,omitempty"`
+	Grouping   *pipeline.Grouping `json:"grouping,omitempty"`
 }
 
 type lookupDefinition struct {

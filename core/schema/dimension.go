@@ -1,13 +1,13 @@
 package schema
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/core/lookup"
 	"github.com/starload/starload/core/naturalkey"
 	"github.com/starload/starload/core/pipeline"
@@ -26,6 +26,9 @@ type Dimension struct {
 	Fields []column.Field
 	Shown  []column.Field
 	Log    string // the change log's table
+	Inbox  string // where a replica's publications wait until they can be applied
+	// FromFacts says that the members which facts name are real, not placeholders.
+	FromFacts bool
 }
 
 // Attribute is a value whose history a dimension keeps.
@@ -63,7 +66,7 @@ var (
 
 // LayOut returns a dimension's columns. Its change log has no name or slots until a [Migration] gives them.
 func LayOut(d *pipeline.Dimension) *Dimension {
-	l := &Dimension{Dimension: d}
+	l := &Dimension{Dimension: d, FromFacts: len(d.Sources) == 0}
 	add := func(name string, v *pipeline.Value, scd int, outrigger *pipeline.Lookup) {
 		l.Attributes = append(l.Attributes, Attribute{
 			Attribute: sdk.Attribute{Field: column.Field{Name: name, Type: v.Type}, SCD: scd},
@@ -150,15 +153,19 @@ func (l *Dimension) LogFields() []column.Field {
 	return fields
 }
 
-// Tables returns the dimension's table and its change log.
+// Tables returns the dimension's table, its change log, and a replica's inbox.
 func (l *Dimension) Tables() []sdk.Table {
 	table := sdk.Table{
 		Name: l.Table, Versioned: true, PrimaryKey: []string{l.KeyColumn}, Indexes: [][]string{{pipeline.DurableKey}},
+		Release: ledger.ReleaseOf(l.Name + pipeline.ReleaseSuffix),
 		Columns: columnsOf(l.Fields, func(i int, f column.Field) bool {
 			return i == 0 || i > len(l.Shown) && f.Name != pipeline.Version && f.Name != pipeline.ChangeReason
 		}),
 	}
 	log := sdk.Table{Name: l.Log, Columns: columnsOf(l.LogFields(), nil), Indexes: [][]string{{LogMember.Name, LogTime.Name}}}
+	if l.Inbox != "" {
+		return []sdk.Table{table, log, {Name: l.Inbox, Columns: columnsOf(l.PublishedFields(), nil)}}
+	}
 	return []sdk.Table{table, log}
 }
 
@@ -172,5 +179,3 @@ func (l *Dimension) Scratch() *Dimension {
 	}
 	return &twin
 }
-
-func logTable(id int64) string { return fmt.Sprintf("%schanges_%d", pipeline.PrivatePrefix, id) }

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/starload/starload/core/lookup"
@@ -18,6 +17,8 @@ type Fact struct {
 	// Tombstones is the private table that remembers the key and sequence of each deleted fact, so that an earlier
 	// row that arrives later stays out. It is empty for a fact with no sequence.
 	Tombstones string
+	// Waiting is the private table of the rows that wait for a replica's members, if there can be any.
+	Waiting string
 }
 
 // LayOutFact returns a fact's columns. Its tombstones have no table until a [Migration] gives them one.
@@ -30,8 +31,6 @@ func LayOutFact(f *pipeline.Fact) *Fact {
 	return l
 }
 
-func tombstoneTable(id int64) string { return fmt.Sprintf("%sdeleted_%d", pipeline.PrivatePrefix, id) }
-
 // At returns a stored value's index in Fields.
 func (l *Fact) At(v *pipeline.Value) int { return len(l.Lookups) + slices.Index(l.Columns, v) }
 
@@ -43,15 +42,20 @@ func (l *Fact) TombstoneFields() []column.Field {
 	return append(fieldsOf(l.Key), column.Field{Name: pipeline.PrivatePrefix + "sequence", Type: l.Sequence.Type})
 }
 
-// Tables returns the fact's table, and its tombstones' if it has one.
-func (l *Fact) Tables() []sdk.Table {
-	if !l.InWarehouse {
-		return nil
+// Tables returns the fact's table, and the private ones that it has.
+func (l *Fact) Tables() (tables []sdk.Table) {
+	if l.InWarehouse {
+		tables = []sdk.Table{{
+			Name: l.Table, PrimaryKey: l.KeyNames(),
+			Columns: columnsOf(l.Fields, func(i int, _ column.Field) bool { return i < len(l.Lookups) || i == len(l.Fields)-1 }),
+		}}
 	}
-	tables := []sdk.Table{{
-		Name: l.Table, PrimaryKey: l.KeyNames(),
-		Columns: columnsOf(l.Fields, func(i int, _ column.Field) bool { return i < len(l.Lookups) || i == len(l.Fields)-1 }),
-	}}
+	if l.Aggregated { // so that extending them reads only the new rows
+		tables[0].Indexes = [][]string{{pipeline.LoadID}}
+	}
+	if l.Waiting != "" {
+		tables = append(tables, sdk.Table{Name: l.Waiting, Columns: columnsOf(l.WaitingFields(), nil), Indexes: [][]string{{WaitingLot.Name}, l.KeyNames()}})
+	}
 	if l.Tombstones != "" {
 		tables = append(tables, sdk.Table{Name: l.Tombstones, Columns: columnsOf(l.TombstoneFields(), nil), PrimaryKey: l.KeyNames()})
 	}

@@ -23,7 +23,10 @@ func (m *Migration) fact(ctx context.Context, f *pipeline.Fact) (*Fact, error) {
 		d = defineStream("fact", &f.Stream, l.Fields)
 	}
 	if f.InWarehouse && f.Sequence != nil {
-		d.Sequence, l.Tombstones = f.Sequence.Name, tombstoneTable(c.object.ID)
+		d.Sequence, l.Tombstones = f.Sequence.Name, sideTable("deleted", c.object.ID)
+	}
+	if d.Aggregated, d.Waits = f.Aggregated, c.old.Waits || slices.ContainsFunc(f.Lookups, (*pipeline.Lookup).Waits); d.Waits {
+		l.Waiting = sideTable("waiting", c.object.ID)
 	}
 	if changed, err := m.settle(ctx, c, d, l.Tables()); !changed || err != nil {
 		return l, err
@@ -56,9 +59,17 @@ func (m *Migration) calendar(ctx context.Context, calendar *pipeline.Dimension) 
 
 func (m *Migration) dimension(ctx context.Context, dimension *pipeline.Dimension) (*Dimension, error) {
 	c, l := m.begin(dimension.Table), LayOut(dimension)
-	l.Log = logTable(c.object.ID)
+	l.Log = sideTable("changes", c.object.ID)
 	d := defineStream("dimension", &dimension.Stream, l.Fields)
 	d.IgnoreCase, d.Reserved = dimension.IgnoreCase, dimension.Reserved
+	if d.FromFacts = l.FromFacts; dimension.IsReplica() {
+		d.Kind, l.Inbox = "replica", sideTable("inbox", c.object.ID)
+	}
+	if c.object.Pipeline == m.Pipeline.Name && !m.readOnly {
+		if err := ledger.SetPublished(ctx, m.Tx, l.Table, dimension.Publish != nil); err != nil {
+			return nil, err
+		}
+	}
 	slots, err := m.assignSlots(ctx, c, l)
 	if err != nil {
 		return nil, err
@@ -86,7 +97,8 @@ func (m *Migration) dimension(ctx context.Context, dimension *pipeline.Dimension
 	newOutrigger := slices.ContainsFunc(d.Lookups, func(l lookupDefinition) bool { return !slices.Contains(c.old.Lookups, l) })
 	return l, m.markHead(ctx, c, func(head *ledger.Head) {
 		head.Unsettled = head.Unsettled || len(slots.all) > len(c.old.Slots)
-		head.Stale = head.Stale || slots.retyped || newOutrigger || len(l.Sources) == 0
+		head.Stale = head.Stale || slots.retyped || newOutrigger || l.FromFacts
+		head.Redefined = head.Redefined || !slices.Equal(d.Columns, c.old.Columns) || !maps.Equal(d.Reserved, c.old.Reserved)
 	})
 }
 
@@ -99,8 +111,9 @@ func (m *Migration) markHead(ctx context.Context, c change, mark func(*ledger.He
 	if err != nil {
 		return err
 	}
+	was := head
 	mark(&head)
-	return ledger.WriteHead(ctx, m.Tx, head)
+	return ledger.WriteHead(ctx, m.Tx, was, head)
 }
 
 type slotPlan struct {

@@ -34,7 +34,10 @@ type Migration struct {
 	Reloading []string
 	// Only, if set, limits the migration to the streams that it accepts.
 	Only func(*pipeline.Stream) bool
+	// Explain, if set, is told each statement that creates or alters a table of the star.
+	Explain func(statement string)
 
+	readOnly bool
 	objects  map[string]ledger.Object
 	stored   map[string][]sdk.StoredColumn
 	lastID   int64
@@ -51,6 +54,10 @@ func (m *Migration) Apply(ctx context.Context) (*Star, error) {
 		var err error
 		switch {
 		case m.Only != nil && !m.Only(&d.Stream):
+		case d.IsShared():
+			if layout := m.shared(d); layout != nil {
+				star.Dimensions[d] = layout
+			}
 		case d.Calendar != nil:
 			err = m.calendar(ctx, d)
 		default:
@@ -69,7 +76,67 @@ func (m *Migration) Apply(ctx context.Context) (*Star, error) {
 			return nil, fmt.Errorf("%s: %w", f.Table, err)
 		}
 	}
-	return star, errors.Join(m.refusals...)
+	if m.Only == nil {
+		if err := m.aggregates(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := errors.Join(m.refusals...); err != nil || m.readOnly {
+		return star, err
+	}
+	for _, o := range m.objects {
+		if notifies := len(m.Pipeline.Notify) > 0; o.Pipeline == m.Pipeline.Name && o.Notifies != notifies {
+			return star, ledger.SetNotifies(ctx, m.Tx, o.Pipeline, notifies)
+		}
+	}
+	return star, nil
+}
+
+// Inspect returns the layouts of a warehouse that is in line with the pipeline, and refuses any other.
+func Inspect(ctx context.Context, w sdk.Warehouse, p *pipeline.Pipeline, log *slog.Logger) (*Star, error) {
+	tx, err := w.Begin(ctx, ledger.SchemaLock)
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Rollback()
+	return (&Migration{Pipeline: p, Tx: tx, Log: log, readOnly: true}).Apply(ctx)
+}
+
+func (m *Migration) refuse(table string, objections ...string) {
+	for _, objection := range objections {
+		m.refusals = append(m.refusals, fmt.Errorf("%s: %s", table, objection))
+	}
+}
+
+// forbid refuses a change to a table if the migration is only to look, and reports whether it did.
+func (m *Migration) forbid(table string) bool {
+	if m.readOnly {
+		m.refuse(table, "it is not yet as the pipeline file describes it; run the pipeline first")
+	}
+	return m.readOnly
+}
+
+func (m *Migration) explain(statements ...string) {
+	for _, statement := range statements {
+		if m.Explain != nil {
+			m.Explain(statement)
+		}
+	}
+}
+
+func (m *Migration) ensure(ctx context.Context, table sdk.Table) error {
+	if m.Explain != nil && !strings.HasPrefix(table.Name, pipeline.PrivatePrefix) {
+		statements, err := m.Tx.Explain(ctx, table)
+		if m.explain(statements...); err != nil {
+			return err
+		}
+	}
+	return m.Tx.Ensure(ctx, table)
+}
+
+// sideTable names a private table that belongs to one object.
+func sideTable(role string, id int64) string {
+	return fmt.Sprintf("%s%s_%d", pipeline.PrivatePrefix, role, id)
 }
 
 // survey reads what the warehouse holds, and forgets the tables that users have dropped in order to start again.
@@ -91,6 +158,9 @@ func (m *Migration) survey(ctx context.Context) error {
 	}
 	for _, f := range m.Pipeline.Facts {
 		names = append(names, f.Table)
+	}
+	for _, a := range m.Pipeline.Aggregates {
+		names = append(names, a.Table)
 	}
 	slices.Sort(names)
 	if m.stored, err = m.Tx.Tables(ctx, slices.Compact(names)...); err != nil {
@@ -115,13 +185,23 @@ func (m *Migration) forget(ctx context.Context, dropped ledger.Object) error {
 		}
 	}
 	m.Log.Warn("the table is gone, so it will load from the start", "table", dropped.Table)
-	delete(m.objects, dropped.Table)
-	for _, private := range []string{logTable(dropped.ID), tombstoneTable(dropped.ID)} {
-		if err := m.Tx.Drop(ctx, private); err != nil {
+	return m.drop(ctx, dropped)
+}
+
+// drop removes an object, and all that is recorded about it.
+func (m *Migration) drop(ctx context.Context, o ledger.Object) error {
+	delete(m.objects, o.Table)
+	delete(m.stored, o.Table)
+	tables := []string{o.Table}
+	for _, role := range []string{"changes", "inbox", "deleted", "waiting", "notes"} {
+		tables = append(tables, sideTable(role, o.ID))
+	}
+	for _, table := range tables {
+		if err := m.Tx.Drop(ctx, table); err != nil {
 			return err
 		}
 	}
-	return ledger.Forget(ctx, m.Tx, dropped.Table)
+	return ledger.Forget(ctx, m.Tx, o.Table)
 }
 
 func definitionOf(o ledger.Object) (d definition) {
@@ -141,7 +221,7 @@ func (m *Migration) begin(table string) change {
 	o, known := m.objects[table]
 	if !known {
 		m.lastID++
-		o = ledger.Object{Table: table, ID: m.lastID, Pipeline: m.Pipeline.Name}
+		o = ledger.Object{Table: table, ID: m.lastID, Pipeline: m.Pipeline.Name, Notifies: len(m.Pipeline.Notify) > 0}
 	}
 	return change{object: o, isNew: !known, old: definitionOf(o), stored: m.stored[table]}
 }
@@ -163,6 +243,9 @@ func (m *Migration) settle(ctx context.Context, c change, d definition, tables [
 	case c.object.Pipeline != m.Pipeline.Name:
 		objections = []string{fmt.Sprintf("the pipeline %q loads it, and two would repeat each other's rows; "+
 			"if this is that pipeline, set `name: %[1]s`; otherwise set `table` to another name", c.object.Pipeline)}
+		if c.old.Kind == "dimension" || c.old.Kind == "calendar" {
+			objections[0] += fmt.Sprintf(", or share it: a dimension has one manager, so set `manager: %s` and no source", c.object.Pipeline)
+		}
 	case !c.isNew:
 		objections = append(d.objections(c.old, c.stored), objections...)
 		if len(c.old.Columns) == 0 && len(d.Columns) > 0 {
@@ -176,18 +259,16 @@ func (m *Migration) settle(ctx context.Context, c change, d definition, tables [
 			objections = []string{"it has rows that Starload did not load; take it over with `starload adopt`, or set `table` to another name"}
 		}
 	}
-	if len(objections) > 0 {
-		m.refusals = append(m.refusals, fmt.Errorf("%s: %s", c.object.Table, strings.Join(objections, "\n"+c.object.Table+": ")))
-	}
+	m.refuse(c.object.Table, objections...)
 	encoded, err := json.Marshal(d)
-	if err != nil || len(m.refusals) > 0 || string(encoded) == c.object.Definition && len(c.added(d.Columns)) == 0 {
+	if err != nil || len(m.refusals) > 0 || string(encoded) == c.object.Definition && len(c.added(d.Columns)) == 0 || m.forbid(c.object.Table) {
 		return false, err
 	}
 	if !c.isNew {
 		m.Log.Info("applying the pipeline's changes", "table", c.object.Table)
 	}
 	for _, table := range tables {
-		if err := m.Tx.Ensure(ctx, table); err != nil {
+		if err := m.ensure(ctx, table); err != nil {
 			return false, err
 		}
 	}

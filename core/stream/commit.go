@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"time"
 
-	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/sdk"
 )
 
@@ -129,9 +127,8 @@ func (c *committer[B]) commitEnded(ctx context.Context) error {
 // write writes batches and their bad rows. Rows that the writer finds bad are charged to the given load.
 func (c *committer[B]) write(ctx context.Context, w Writer[B], load *Load, batches []*prepared[B]) error {
 	var payloads []B
-	var bad []BadRow
 	for _, batch := range batches {
-		payloads, bad = append(payloads, batch.payload), append(bad, batch.bad...)
+		payloads = append(payloads, batch.payload)
 	}
 	if len(payloads) == 0 {
 		return nil
@@ -144,14 +141,14 @@ func (c *committer[B]) write(ctx context.Context, w Writer[B], load *Load, batch
 		load.firstBad = refused[0]
 	}
 	load.counts.Rejected += int64(len(refused))
-	rejects := make([]ledger.Reject, 0, len(bad)+len(refused))
-	for _, row := range append(bad, refused...) {
-		rejects = append(rejects, ledger.Reject{
-			Stream: c.Stream.Name, Table: c.Stream.Table, RejectedAt: time.Now(),
-			Position: storable(row.Position), Reason: storable(row.Reason), Record: storable(row.Record),
-		})
+	var bad []BadRow
+	for _, batch := range batches {
+		for _, row := range batch.bad {
+			row.LoadID = batch.load.ID
+			bad = append(bad, row)
+		}
 	}
-	return ledger.AddRejects(ctx, w.Tx(), rejects...)
+	return SetAside(ctx, w.Tx(), c.Stream, append(bad, refused...))
 }
 
 func (c *committer[B]) commit(ctx context.Context, w Writer[B], g group[B]) error {
@@ -213,7 +210,7 @@ func (c *committer[B]) acknowledge(ctx context.Context, moved map[*source]sdk.Po
 				}
 			}
 		}
-		if listener, ok := s.instance.(sdk.Acknowledger); ok && len(to) > 0 {
+		if listener, ok := s.instance.(sdk.Acknowledger); ok && len(to) > 0 && !c.Provisional {
 			if err := listener.Acknowledge(ctx, to); err != nil {
 				c.Env.Log.Warn("the source did not take note of a commit", "error", err)
 			}

@@ -16,6 +16,7 @@ type Counts struct {
 	Rekeyed      int64 `json:"rekeyed"`      // keys of loaded rows that a late change moved
 	Skipped      int64 `json:"skipped"`      // by `where`
 	Nulled       int64 `json:"nulled"`       // values that did not convert, in `lenient` columns
+	Waiting      int64 `json:"waiting"`      // facts left waiting for a replica's members, less those that have stopped waiting
 	Rejected     int64 `json:"rejected"`
 }
 
@@ -42,6 +43,9 @@ type Tally struct {
 
 // Add counts committed work.
 func (t *Tally) Add(counts Counts) { t.update(func(p *Progress) { p.Add(counts) }) }
+
+// Reset takes back all that was counted.
+func (t *Tally) Reset() { t.update(func(p *Progress) { *p = Progress{} }) }
 
 // Progress returns the state so far.
 func (t *Tally) Progress() (now Progress) {

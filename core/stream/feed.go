@@ -34,6 +34,7 @@ type source struct {
 
 	instance sdk.Source
 	stored   sdk.Positions // as this worker last read or wrote them; only the committer changes them
+	undone   []string
 }
 
 func (f *feed) caughtUp() {
@@ -128,7 +129,9 @@ func attempt[B any](
 
 func (f *feed) readPositions(ctx context.Context, s *source) error {
 	return ledger.Transact(ctx, f.Warehouse, func(tx sdk.Tx) (err error) {
-		s.stored, err = f.reader(s).Positions(ctx, tx)
+		if s.stored, err = f.reader(s).Positions(ctx, tx); err == nil && f.Mode == sdk.Append && len(s.stored) > 0 {
+			s.undone, err = ledger.UndoneInputs(ctx, tx, f.Stream.Table)
+		}
 		return err
 	})
 }
@@ -139,7 +142,7 @@ func (f *feed) reader(s *source) ledger.Reader {
 
 func (f *feed) request(s *source) sdk.Request {
 	return sdk.Request{
-		Fields: s.evaluator.fields, Positions: maps.Clone(s.stored), Mode: f.Mode, Timezone: f.Zone, Once: f.Once,
+		Fields: s.evaluator.fields, Positions: maps.Clone(s.stored), Mode: f.Mode, Timezone: f.Zone, Once: f.Once, Undone: s.undone,
 		Records: f.Records || len(s.evaluator.read)+len(s.evaluator.constants) < len(f.Stream.Values),
 	}
 }

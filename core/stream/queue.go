@@ -31,6 +31,7 @@ type event[B any] struct {
 // prepared is a batch on its way through a core. Its fields may be read once ready is closed.
 type prepared[B any] struct {
 	ready       chan struct{}
+	load        *Load
 	size        int64
 	done, total int64
 
@@ -83,7 +84,7 @@ func (q *queue[B]) send(ctx context.Context, load *Load, from *source, batch *sd
 		return nil
 	}
 	size := column.Size(batch.Rows.Columns()...) + column.Size(batch.Records) + rowOverhead*int(batch.Rows.NumRows())
-	p := &prepared[B]{ready: make(chan struct{}), size: min(int64(size), queueBytes), done: batch.Done, total: batch.Total}
+	p := &prepared[B]{ready: make(chan struct{}), load: load, size: min(int64(size), queueBytes), done: batch.Done, total: batch.Total}
 	if err := q.room.Acquire(ctx, p.size); err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (q *queue[B]) send(ctx context.Context, load *Load, from *source, batch *sd
 		defer q.cores.Release(1)
 		rows := from.evaluator.evaluate(load, batch)
 		p.payload, p.err = q.loader.Prepare(q.ctx, rows)
-		p.counts, p.bad = rows.counts, rows.badRows()
+		p.counts, p.bad = rows.counts, rows.badRows(from.evaluator.stream.Mentions)
 	})
 	return q.put(ctx, event[B]{load: load, batch: p})
 }

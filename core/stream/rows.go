@@ -1,13 +1,6 @@
 package stream
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
-	"fmt"
-	"slices"
-	"unicode/utf8"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/starload/starload/core/pipeline"
@@ -75,6 +68,20 @@ func (r *Rows) Reject(row int, reason string) {
 	}
 }
 
+// Require rejects the rows that lack one of the values, as not being what the stream reads.
+func (r *Rows) Require(what string, values ...*pipeline.Value) {
+	for _, v := range values {
+		for row := 0; r.Value(v).NullN() > 0 && row < r.Len(); row++ {
+			if r.Value(v).IsNull(row) {
+				r.Reject(row, "this is not "+what+": it has no "+v.Name)
+			}
+		}
+	}
+}
+
+// Counts returns how many rows were read, skipped and rejected so far.
+func (r *Rows) Counts() Counts { return r.counts }
+
 // Rejected returns the rows that are set aside.
 func (r *Rows) Rejected() []int32 {
 	rows := make([]int32, len(r.bad))
@@ -133,61 +140,4 @@ func (r *Rows) settle(row int, f fate) bool {
 	}
 	r.fates[row] = f
 	return true
-}
-
-// BadRow is a row to set aside.
-type BadRow struct{ Position, Reason, Record string }
-
-func (r *Rows) badRows() []BadRow {
-	if len(r.bad) == 0 {
-		return nil
-	}
-	slices.SortFunc(r.bad, func(a, b badRow) int { return cmp.Compare(a.row, b.row) })
-	records := map[int][]byte{}
-	for _, f := range r.Batch.Faults {
-		if f.Record != nil {
-			records[f.Row] = f.Record
-		}
-	}
-	out := make([]BadRow, len(r.bad))
-	for i, bad := range r.bad {
-		record, ok := records[bad.row]
-		if !ok && r.Batch.Records != nil {
-			record = column.View(r.Batch.Records).Bytes(bad.row)
-		} else if !ok {
-			record = Render(r.Batch.Rows, bad.row)
-		}
-		out[i] = BadRow{r.Batch.Position(bad.row), bad.reason, string(bytes.TrimRight(record, "\r\n"))}
-	}
-	return out
-}
-
-// Render writes a row that has no form of its own as a JSON object.
-func Render(batch arrow.RecordBatch, row int) []byte {
-	object := map[string]any{}
-	for c, v := range column.Views(batch.NewSlice(int64(row), int64(row)+1).Columns()) {
-		if object[batch.ColumnName(c)] = nil; !v.IsNull(0) {
-			object[batch.ColumnName(c)] = string(v.Format(nil, 0))
-		}
-	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(object) // strings and nils always encode
-	return bytes.TrimSpace(text.Bytes())
-}
-
-// storable spells out, as \xNN, the bytes that a text column cannot hold.
-func storable(text string) string {
-	var out []byte
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if r == 0 || r == utf8.RuneError && size == 1 {
-			out = fmt.Appendf(out, `\x%02x`, text[0])
-		} else {
-			out = append(out, text[:size]...)
-		}
-		text = text[size:]
-	}
-	return string(out)
 }

@@ -28,6 +28,8 @@ type Config struct {
 	Tally     *Tally
 
 	Once bool
+	// Provisional says that a commit may yet be rolled back, so sources are not to hear of it.
+	Provisional bool
 	// Drain ends all reading, and Halt the reading of sources that would never end. Checkpointed loads still commit.
 	Drain, Halt context.Context
 	// CaughtUp is called once, when all that the sources held at the start has committed.
@@ -65,6 +67,7 @@ type Writer[B any] interface {
 type Load struct {
 	sdk.Load
 	ReadAt time.Time // later than that of every load before it
+	ID     int64     // a fact's load_id, once the Writer has given it one
 
 	moved    map[*source]sdk.Positions
 	counts   Counts

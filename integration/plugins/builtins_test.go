@@ -3,12 +3,16 @@ package plugins_test
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -96,6 +100,14 @@ func prepare(t *testing.T, s *conformance.Subject) {
 	case "source kafka":
 		newTopic(t, s).Produce(`{"id": 1, "at": "2026-01-01T10:00:00Z", "note": "one"}`, `{"id": 2}`, `{"id": "three"}`, `{"id": 4`, `{"id": 5}`)
 		s.Fields = sourceFields
+	case "sink webhook":
+		var posts atomic.Int64
+		server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			posts.Add(1)
+		}))
+		t.Cleanup(server.Close)
+		s.Settings, s.Delivered = settings.Values{"url": server.URL}, func() (int, error) { return int(posts.Load()), nil }
 	case "lookup memory", "lookup redis":
 		s.Settings = settings.Values{"redis": services.Redis(t)}
 	case "sink kafka":

@@ -110,7 +110,7 @@ func TestThePythonSource(t *testing.T) {
 }
 
 func TestTheWebhookSink(t *testing.T) {
-	p := example(t, "webhook-sink", "webhook")
+	p := example(t, "webhook-sink", "hook")
 	var mu sync.Mutex
 	received, posts := map[string]string{}, 0
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -136,7 +136,7 @@ func TestTheWebhookSink(t *testing.T) {
 	require.ElementsMatch(t, []string{"19.90", "5.25"}, slices.Collect(maps.Values(received)))
 	mu.Unlock()
 	p.Expect("select position, reason like '%found the row invalid%' from _starload_rejects", "refunds.csv:3|true")
-	shell(t, p, "starload plugins test webhook --set url=$WEBHOOK_URL")
+	shell(t, p, "starload plugins test hook --set url=$WEBHOOK_URL")
 }
 
 func TestThePricePolicy(t *testing.T) {

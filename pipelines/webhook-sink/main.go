@@ -28,7 +28,7 @@ type webhook struct {
 }
 
 func main() {
-	sdk.Serve(sdk.NewSink("webhook", "Posts each row to a URL.", func(_ context.Context, env sdk.Env, s settings) (sdk.Sink, error) {
+	sdk.Serve(sdk.NewSink("hook", "Posts each row to a URL.", func(_ context.Context, env sdk.Env, s settings) (sdk.Sink, error) {
 		// A redirect would turn the POST into a GET, and its 200 would lose the row.
 		noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 		return &webhook{s.URL, env.Pipeline + "/" + env.Stream, http.Client{Timeout: s.Timeout, CheckRedirect: noRedirects}}, nil

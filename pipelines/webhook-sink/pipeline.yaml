@@ -1,6 +1,6 @@
 # Refunds into the warehouse, and each also to a webhook, through the sink plugin in main.go.
 #
-#   go build -o plugins/starload-plugin-webhook .
+#   go build -o plugins/starload-plugin-hook .
 #   WEBHOOK_URL=https://hooks.example/refunds starload run pipeline.yaml
 name: refunds
 
@@ -22,4 +22,4 @@ facts:
       store_key: {dimension: store, by: [store]}
     sinks:
       - warehouse
-      - {plugin: webhook, url: "${WEBHOOK_URL}"}
+      - {plugin: hook, url: "${WEBHOOK_URL}"}

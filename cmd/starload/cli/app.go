@@ -42,7 +42,18 @@ func (a *app) withPipeline(command *cobra.Command, work func(*cobra.Command, *pi
 
 // withWarehouse opens a pipeline's warehouse for the length of some work.
 func (a *app) withWarehouse(ctx context.Context, p *pipeline.Pipeline, work func(sdk.Warehouse) error) error {
-	warehouse, err := pipeline.Open[sdk.Warehouse](ctx, p.Warehouse, run.Env(p, "", a.console.logger()))
+	return openWarehouse(ctx, p, run.Env(p, "", a.console.logger()), work)
+}
+
+// readWarehouse is withWarehouse for work that commits nothing. It does not create the warehouse.
+func (a *app) readWarehouse(ctx context.Context, p *pipeline.Pipeline, work func(sdk.Warehouse) error) error {
+	env := run.Env(p, "", a.console.logger())
+	env.DryRun = true
+	return openWarehouse(ctx, p, env, work)
+}
+
+func openWarehouse(ctx context.Context, p *pipeline.Pipeline, env sdk.Env, work func(sdk.Warehouse) error) error {
+	warehouse, err := pipeline.Open[sdk.Warehouse](ctx, p.Warehouse, env)
 	if err != nil {
 		return err
 	}

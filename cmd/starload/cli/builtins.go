@@ -7,6 +7,7 @@ import (
 	"github.com/starload/starload/plugins/scd/kimball"
 	filesink "github.com/starload/starload/plugins/sink/file"
 	kafkasink "github.com/starload/starload/plugins/sink/kafka"
+	"github.com/starload/starload/plugins/sink/webhook"
 	duckdbsource "github.com/starload/starload/plugins/source/database/duckdb"
 	"github.com/starload/starload/plugins/source/database/mysql"
 	postgressource "github.com/starload/starload/plugins/source/database/postgres"
@@ -33,6 +34,7 @@ func Builtins() []sdk.Plugin {
 		disk.Plugin(),
 		filesink.Plugin(),
 		kafkasink.Plugin(),
+		webhook.Plugin(),
 		duckdb.Plugin(),
 		postgres.Plugin(),
 	}

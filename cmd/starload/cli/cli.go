@@ -69,9 +69,13 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer, plugins [
 	root.PersistentFlags().BoolVarP(&a.console.verbose, "verbose", "v", false, "log details too")
 	root.AddCommand(
 		a.initCommand(),
+		a.planCommand(),
 		a.runCommand(),
 		a.validateCommand(),
 		a.queryCommand(),
+		a.checkCommand(),
+		a.undoCommand(),
+		a.eraseCommand(),
 		a.adoptCommand(),
 		a.pluginsCommand(),
 		a.schemaCommand(),

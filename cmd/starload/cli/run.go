@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,10 +15,34 @@ import (
 	"github.com/starload/starload/sdk/column"
 )
 
+// runFlags are those that run and plan share.
+type runFlags struct {
+	run.Options
+	asOf   string
+	asJSON bool
+}
+
+func addRunFlags(command *cobra.Command) *runFlags {
+	f, flags := &runFlags{}, command.Flags()
+	flags.StringVar(&f.asOf, "as-of", "", "the `TIME` of changes and snapshots that have none of their own")
+	flags.StringArrayVar(&f.Only, "only", nil, "load only the dimension or fact of this `NAME`; repeatable")
+	flags.StringArrayVar(&f.Reload, "reload", nil, "rebuild the history of the dimension of this `NAME` from its source, keeping keys")
+	flags.BoolVar(&f.asJSON, "json", false, "print the summary as JSON")
+	return f
+}
+
+func (f *runFlags) newRun(p *pipeline.Pipeline, log *slog.Logger) (r *run.Run, err error) {
+	if f.AsOf, err = parseTime("--as-of", f.asOf, p.Timezone); err != nil {
+		return nil, err
+	}
+	f.Log = log
+	if r, err = run.New(p, f.Options); err != nil {
+		return nil, usageError{err}
+	}
+	return r, nil
+}
+
 func (a *app) runCommand() *cobra.Command {
-	var options run.Options
-	var asOf string
-	var asJSON bool
 	command := &cobra.Command{
 		Use:   "run PIPELINE",
 		Short: "Load the dimensions and facts",
@@ -26,20 +51,13 @@ func (a *app) runCommand() *cobra.Command {
 		Example: "  starload run pipeline.yaml\n  starload run pipeline.yaml --only customer --as-of 2026-03-01",
 		Args:    cobra.ExactArgs(1),
 	}
-	flags := command.Flags()
-	flags.BoolVar(&options.Once, "once", false, "stop at the streams' present ends")
-	flags.StringVar(&asOf, "as-of", "", "the `TIME` of changes and snapshots that have none of their own")
-	flags.StringArrayVar(&options.Only, "only", nil, "load only the dimension or fact of this `NAME`; repeatable")
-	flags.StringArrayVar(&options.Reload, "reload", nil, "rebuild the history of the dimension of this `NAME` from its source, keeping keys")
-	flags.BoolVar(&asJSON, "json", false, "print the summary as JSON")
-	return a.withPipeline(command, func(cmd *cobra.Command, p *pipeline.Pipeline, _ []string) (err error) {
-		if options.AsOf, err = parseTime("--as-of", asOf, p.Timezone); err != nil {
-			return err
-		}
-		options.Log = a.console.logger()
-		r, err := run.New(p, options)
+	options := addRunFlags(command)
+	command.Flags().BoolVar(&options.Once, "once", false, "stop at the streams' present ends")
+	command.Flags().StringArrayVar(&options.Republish, "republish", nil, "publish all of the dimension of this `NAME` again, for its replicas")
+	return a.withPipeline(command, func(cmd *cobra.Command, p *pipeline.Pipeline, _ []string) error {
+		r, err := options.newRun(p, a.console.logger())
 		if err != nil {
-			return usageError{err}
+			return err
 		}
 		began, drain := time.Now(), cmd.Context()
 		defer context.AfterFunc(drain, func() { options.Log.Warn("finishing what has been read; signal again to stop at once") })()
@@ -50,7 +68,7 @@ func (a *app) runCommand() *cobra.Command {
 		if err != nil {
 			s.Error = a.console.redact(err.Error())
 		}
-		if err = errors.Join(err, s.print(cmd.OutOrStdout(), asJSON)); err == nil && s.total.Rejected > 0 {
+		if err = errors.Join(err, s.print(cmd.OutOrStdout(), options.asJSON)); err == nil && s.total.Rejected > 0 {
 			return errRejected
 		}
 		return err

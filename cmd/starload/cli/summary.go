@@ -52,19 +52,29 @@ var summaryColumns = []struct {
 	{"re-keyed", true, func(c stream.Counts) int64 { return c.Rekeyed }},
 	{"skipped", true, func(c stream.Counts) int64 { return c.Skipped }},
 	{"nulled", true, func(c stream.Counts) int64 { return c.Nulled }},
+	{"waiting", true, func(c stream.Counts) int64 { return c.Waiting }},
 	{"rejected", false, func(c stream.Counts) int64 { return c.Rejected }},
+}
+
+func printJSON(out io.Writer, value any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }
 
 func (s *summary) print(out io.Writer, asJSON bool) error {
 	if asJSON {
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(s)
+		return printJSON(out, s)
 	}
 	if s.Error != "" && s.total == (stream.Counts{}) {
 		return nil
 	}
+	_, err := fmt.Fprintf(out, "%s\n%s read in %.2f s\n", s.table(), plural(int(s.total.Read), "row"), s.Seconds)
+	return err
+}
+
+func (s *summary) table() table {
 	t := table{header: []string{"stream", "kind"}, numeric: []bool{false, false}}
 	for _, p := range s.streams {
 		t.rows = append(t.rows, []string{p.Name, string(p.Kind)})
@@ -78,6 +88,5 @@ func (s *summary) print(out io.Writer, asJSON bool) error {
 			t.rows[i] = append(t.rows[i], grouped(c.of(p.Counts)))
 		}
 	}
-	_, err := fmt.Fprintf(out, "%s\n%s read in %.2f s\n", t, plural(int(s.total.Read), "row"), s.Seconds)
-	return err
+	return t
 }

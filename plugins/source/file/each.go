@@ -65,11 +65,15 @@ func (r *run) loadFile(ctx context.Context, c *content, restamped map[string]pos
 			return nil
 		}
 	}
+	replaces := change == rewritten && r.loaded[c.name].rows > 0 && r.req.Mode == sdk.Append && r.OnRewrite == "replace"
+	if replaces {
+		r.repeats.forget(c.name, r.loaded[c.name])
+	}
 	var repeated func() error
 	if change != grown && r.repeats != nil && r.OnRepeat == "" {
 		repeated = r.watchForRepeat(ctx, reading)
 	}
-	if err := r.out.Begin(ctx, sdk.Load{Name: c.name, Whole: change != grown}); err != nil {
+	if err := r.out.Begin(ctx, sdk.Load{Name: c.name, Whole: change != grown, Replaces: replaces}); err != nil {
 		return err
 	}
 	if err := r.send(ctx, reading, l); err != nil {
@@ -85,6 +89,7 @@ func (r *run) loadFile(ctx context.Context, c *content, restamped map[string]pos
 		p.stamp = noStamp
 	}
 	r.keepTail(reading)
+	r.req.Undone = slices.DeleteFunc(slices.Clone(r.req.Undone), func(name string) bool { return name == c.name })
 	return r.checkpoint(ctx, map[string]position{c.name: p}, nil)
 }
 
@@ -99,9 +104,10 @@ func (r *run) start(c *content) (*reading, change, error) {
 		case loaded.rows == 0: // there is nothing to repeat, and perhaps no header yet
 		case change == grown:
 			return reading, change, nil
-		case r.req.Mode != sdk.Merge && r.OnRewrite == "":
+		case r.req.Mode != sdk.Merge && r.OnRewrite == "" && !slices.Contains(r.req.Undone, c.name):
 			return nil, change, fmt.Errorf("%s: it was rewritten after %d of its rows were loaded, so loading it could count them twice; "+
-				"put the old file back, give the fact a key, or set on_rewrite: append if all of its rows are new", c.name, loaded.rows)
+				"put the old file back, give the fact a key, or set on_rewrite: replace if it corrects them, "+
+				"or append if all of its rows are new", c.name, loaded.rows)
 		}
 	}
 	if r.repeats != nil && r.OnRepeat == "skip" {

@@ -31,6 +31,13 @@ func (rs *repeats) add(name string, p position) {
 	}
 }
 
+// forget says that a file's rows are no longer loaded.
+func (rs *repeats) forget(name string, p position) {
+	if rs != nil && rs.origins[p.fingerprint].name == name {
+		delete(rs.origins, p.fingerprint)
+	}
+}
+
 // watch has a digest look out for loaded content. The function that it returns gives the origin of the longest
 // repeat, once all of the file has been through the digest.
 func (r *run) watch(ctx context.Context, name string, d *digest) func() (origin, bool) {

@@ -34,7 +34,7 @@ type Settings struct {
 	DateOrder  string        `oneof:"dmy mdy" help:"whether the day or the month comes first in dates such as 03/01/2026"`
 	Follow     bool          `help:"keep running, and load new files and whole new lines as they appear"`
 	PollEvery  time.Duration `default:"1s" help:"how often to look at followed files"`
-	OnRewrite  string        `oneof:"append" help:"for a fact without a key: append loads all of a rewritten file again, which is otherwise refused"`
+	OnRewrite  string        `oneof:"append replace" help:"for a fact without a key: whether the rows of a rewritten file join its earlier ones or replace them; otherwise it is refused"`
 	OnRepeat   string        `oneof:"load skip" help:"for a fact without a key: what to do with a file that was loaded under another path, which is otherwise refused"`
 
 	debezium.Connector

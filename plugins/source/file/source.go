@@ -131,7 +131,7 @@ func (r *run) untouched(e entry) bool {
 
 func (r *run) remember(name string, p position) {
 	r.loaded[name] = p
-	if r.repeats != nil {
+	if r.repeats != nil && !slices.Contains(r.req.Undone, name) {
 		r.repeats.add(name, p)
 	}
 }

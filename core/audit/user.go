@@ -1,0 +1,72 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/big"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/starload/starload/core/pipeline"
+	"github.com/starload/starload/sdk/column"
+)
+
+func (a *audit) user(ctx context.Context, c pipeline.Check) error {
+	if !c.IsTotal() {
+		rows, err := a.ask(ctx, c.SQL)
+		a.report(c.Name, "gives no rows", rows)
+		return err
+	}
+	got, err := a.number(ctx, c.SQL)
+	want := c.Total
+	if err == nil && want == nil {
+		want, err = a.number(ctx, c.TotalSQL)
+	}
+	if err != nil {
+		return err
+	}
+	var off faults
+	if difference := new(big.Rat).Sub(got, want); difference.Abs(difference).Cmp(c.Within) > 0 {
+		off.add("it is %s instead of %s", decimal(got), decimal(want))
+	}
+	a.report(c.Name, "equals its control total", off)
+	return nil
+}
+
+// ask counts a query's rows, and keeps the first.
+func (a *audit) ask(ctx context.Context, query string) (rows faults, err error) {
+	err = a.tx.Ask(ctx, query, func(batch arrow.RecordBatch) error {
+		if rows.count == 0 && batch.NumRows() > 0 {
+			rows.first = column.View(batch.Column(0)).Text(0)
+		}
+		rows.count += batch.NumRows()
+		return nil
+	})
+	return rows, err
+}
+
+// number returns a query's one number. Null, which is the sum of no rows, counts as 0.
+func (a *audit) number(ctx context.Context, query string) (*big.Rat, error) {
+	rows, err := a.ask(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	var values map[string]json.Number
+	if rows.count != 1 || json.Unmarshal([]byte(rows.first), &values) != nil || len(values) != 1 {
+		return nil, fmt.Errorf("a control total's query must give one row of one number, and this gave %d, such as %s", rows.count, rows.first)
+	}
+	for _, value := range values {
+		if number, ok := new(big.Rat).SetString(cmp.Or(value.String(), "0")); ok {
+			return number, nil
+		}
+	}
+	return nil, errors.New("the total is out of range")
+}
+
+func decimal(number *big.Rat) string {
+	digits, _ := number.FloatPrec()
+	return number.FloatString(digits)
+}

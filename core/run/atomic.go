@@ -1,0 +1,85 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/starload/starload/core/audit"
+	"github.com/starload/starload/core/fact"
+	"github.com/starload/starload/core/ledger"
+	"github.com/starload/starload/core/nested"
+	"github.com/starload/starload/core/schema"
+	"github.com/starload/starload/sdk"
+)
+
+// provisionally runs work inside one transaction, which holds every lock of the pipeline's. They are taken in the
+// order in which a load takes them: a fact's before its dimensions', and a dimension's before its outriggers'.
+func (r *Run) provisionally(drain context.Context, warehouse sdk.Warehouse, work func(*nested.Warehouse) error) error {
+	locks := []sdk.Lock{ledger.SchemaLock}
+	for _, t := range slices.Backward(r.tasks) {
+		if t.kind == Fact {
+			locks = append(locks, fact.SinksLock(t.Table))
+		}
+		locks = append(locks, ledger.TableLock(t.Table))
+	}
+	var tx sdk.Tx
+	err := r.retry(drain, func() (err error) {
+		tx, err = warehouse.Begin(drain, append(locks, ledger.LoadIDsLock)...)
+		return err
+	})
+	if err != nil {
+		return interrupted(drain, err)
+	}
+	defer tx.Rollback()
+	r.Once, r.provisional = true, true
+	defer func() { r.provisional = false }()
+	return work(nested.In(tx))
+}
+
+// loadAtomically commits a whole run at once, if it passes the checks.
+func (r *Run) loadAtomically(ctx, drain context.Context, warehouse sdk.Warehouse) error {
+	var star *schema.Star
+	committing := false
+	err := r.provisionally(drain, warehouse, func(w *nested.Warehouse) (err error) {
+		if star, err = r.load(ctx, drain, w); err != nil {
+			return err
+		}
+		if err := r.pass(ctx, w, star); err != nil {
+			return err
+		}
+		committing = true
+		return w.Commit(ctx)
+	})
+	if err != nil && committing {
+		return fmt.Errorf("the run may or may not have committed, so run it again: %w", err)
+	}
+	var publishing []chore
+	for _, provider := range r.providers {
+		committed := *provider
+		committed.Warehouse, committed.Provisional = warehouse, false
+		publishing = append(publishing, committed.Publish)
+	}
+	if err != nil {
+		for _, t := range r.tasks {
+			t.tally.Reset()
+		}
+		for _, tidy := range publishing {
+			_ = tidy(ctx) // else the next run removes what the sinks were hiding
+		}
+		return fmt.Errorf("%w\nthe run is atomic, so none of it was kept", err)
+	}
+	// Other pipelines' facts on these dimensions are still to be re-keyed.
+	return r.doOnce(ctx, drain, slices.Concat(publishing, []chore{r.rekeyer(warehouse, star).Pass}, r.errands(warehouse, star)))
+}
+
+func (r *Run) pass(ctx context.Context, w sdk.Warehouse, star *schema.Star) error {
+	results, err := audit.Run(ctx, w, r.pipeline, star)
+	for _, result := range results {
+		if result.Problem != "" && !result.OfOthers() {
+			err = errors.Join(err, fmt.Errorf("check failed: %s: %s: %s", result.Subject, result.Check, result.Problem))
+		}
+	}
+	return err
+}
