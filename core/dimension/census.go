@@ -60,9 +60,18 @@ type keySet map[int64]uint64
 
 func (s keySet) add(key int64) { s[key>>6] |= 1 << (key & 63) }
 
-func (s keySet) remove(key int64) {
-	if word, ok := s[key>>6]; ok {
-		s[key>>6] = word &^ (1 << (key & 63))
+// remove reports whether the set had the key.
+func (s keySet) remove(key int64) bool {
+	word, bit := s[key>>6], uint64(1)<<(key&63)
+	if word&bit != 0 {
+		s[key>>6] = word &^ bit
+	}
+	return word&bit != 0
+}
+
+func (s keySet) subtract(other keySet) {
+	for at, word := range other {
+		s[at] &^= word
 	}
 }
 

@@ -28,7 +28,8 @@ type snapshot struct {
 
 	census census
 	live   int
-	unseen keySet // the open versions of the live members that no row, good or bad, has named
+	unseen keySet // the open versions of the live members that no good row has named
+	spared keySet // open versions that stay even so
 	rows   int
 	unsure bool // some row's key is unreadable, so any member may be in it
 }
@@ -89,7 +90,7 @@ func instantText(micros int64) string { return time.UnixMicro(micros).UTC().Form
 
 // readLive lists the live members as unseen, and yields some of their columns.
 func (s *snapshot) readLive(ctx context.Context, fields []column.Field, yield func([]arrow.Array) error) error {
-	if s.unseen = (keySet{}); s.head.NextKey == 1 {
+	if s.unseen, s.spared = (keySet{}), (keySet{}); s.head.NextKey == 1 {
 		return nil
 	}
 	live := s.Record([]schema.Row{schema.Timeless(1, false)}, s.Labelled(column.Texts("")), column.Texts(""))
@@ -172,14 +173,19 @@ func idsOf(list []change) []naturalkey.ID {
 	return ids
 }
 
+// openKeys returns the keys of members' last versions, which are their open ones until something is applied to them.
+func (s *snapshot) openKeys(ctx context.Context, parts []arrow.Array) ([]int64, error) {
+	if s.live == 0 || parts[0].Len() == 0 {
+		return make([]int64, parts[0].Len()), nil
+	}
+	return s.resolve(ctx, s.NaturalKeys(parts))
+}
+
 // spare keeps some members from being deleted. It must come before anything is applied to them.
 func (s *snapshot) spare(ctx context.Context, parts []arrow.Array) error {
-	if s.live == 0 || parts[0].Len() == 0 {
-		return nil
-	}
-	keys, err := s.resolve(ctx, s.NaturalKeys(parts))
+	keys, err := s.openKeys(ctx, parts)
 	for _, key := range keys {
-		s.unseen.remove(key)
+		s.spared.add(key)
 	}
 	return err
 }
@@ -187,40 +193,49 @@ func (s *snapshot) spare(ctx context.Context, parts []arrow.Array) error {
 // differences returns the changes of a batch that may alter their members.
 func (s *snapshot) differences(ctx context.Context, b *batch) (*changes, error) {
 	s.rows, s.unsure = s.rows+len(b.list), s.unsure || b.unsure
-	for _, named := range [][]arrow.Array{b.excused, s.keyParts(b.changes)} {
-		if err := s.spare(ctx, named); err != nil {
-			return nil, err
-		}
+	if err := s.spare(ctx, b.excused); err != nil {
+		return nil, err
 	}
-	ids := idsOf(b.list)
-	held, err := s.census.read(ctx, ids)
+	keys, err := s.openKeys(ctx, s.keyParts(b.changes))
 	if err != nil {
 		return nil, err
 	}
-	var members naturalkey.Index
-	members.Reserve(len(ids))
-	differ, notes := make([]int32, 0, len(ids)), make([]int64, 0, len(ids))
+	held, err := s.census.read(ctx, idsOf(b.list))
+	if err != nil {
+		return nil, err
+	}
+	var noted naturalkey.Index
+	var ids []naturalkey.ID
+	var notes []int64
+	var differ []int32
 	for i := range b.list {
 		ch, was, now := &b.list[i], note(held[i]), seenAs(b.whole[i])
 		if ch.deleted {
 			now = seenAs(naturalkey.ID{})
 		}
-		if n, isNew := members.Add(ch.id); isNew {
-			ids[n], notes = ch.id, append(notes, int64(now))
-		} else {
+		// Most members are as they were, and get no new note: that they are no longer unseen says as much.
+		live, unseen := was != note(sdk.NoKey), s.unseen.remove(keys[i])
+		if n := noted.Find(ch.id); n >= 0 {
 			was = note(notes[n])
+		} else if live && !unseen {
+			was |= noteSeen
 		}
-		switch seen, live := was&noteSeen != 0, was&noteKnown != 0; {
+		switch seen := was&noteSeen != 0; {
 		case seen && was != now:
 			return nil, fmt.Errorf("%s is refused because it holds %s %s twice, with different values; "+
 				"a snapshot has one row for each member, so remove one, or use `mode: changes`",
 				s.name, s.keyNames(), naturalkey.Describe(s.keyParts(b.changes), i))
-		case seen, ch.deleted && !live:
-		case ch.deleted, was != storedAs(b.compared[i]):
+		case seen:
+			continue
+		case ch.deleted && live, !ch.deleted && was != storedAs(b.compared[i]):
 			differ = append(differ, int32(i))
+		case now == was|noteSeen:
+			continue
 		}
+		noted.Add(ch.id)
+		ids, notes = append(ids, ch.id), append(notes, int64(now))
 	}
-	if err := s.census.write(ctx, ids[:len(notes)], notes); err != nil || len(differ) == len(b.list) {
+	if err := s.census.write(ctx, ids, notes); err != nil || len(differ) == len(b.list) {
 		return b.changes, err
 	}
 	return b.take(differ), nil
@@ -229,6 +244,7 @@ func (s *snapshot) differences(ctx context.Context, b *batch) (*changes, error) 
 // finish deletes the live members that the snapshot lacks.
 func (s *snapshot) finish(ctx context.Context) error {
 	s.head.SnapshotAt, s.head.Unsettled = s.time, false
+	s.unseen.subtract(s.spared)
 	missing := s.unseen.count()
 	if s.unsure && missing > 0 {
 		s.Env.Log.Warn("deleting no members, because a bad row's key is unreadable", "missing", missing)
