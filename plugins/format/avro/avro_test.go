@@ -152,3 +152,13 @@ func BenchmarkDecoder(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*format.BatchRows), "ns/record")
 }
+
+func TestAHugeHeaderIsRefusedBeforeItIsRead(t *testing.T) {
+	for start, want := range map[string]string{
+		"\x02\xfe\xff\xff\xff\x07":                             "larger than the limit of 256 MiB", // a key of 1 GiB
+		"\xfe\xff\xff\xff\x07" + strings.Repeat("\x00", 1<<19): "its header is larger than the limit",
+	} {
+		_, err := formattest.Read(t.Context(), Decode, []byte(magic+start))
+		require.ErrorContains(t, err, want)
+	}
+}

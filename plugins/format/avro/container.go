@@ -21,6 +21,7 @@ const (
 	magic      = "Obj\x01"
 	markerSize = 16
 	batchBytes = 4 << 20
+	maxBlock   = 4 * format.MaxRecord // packed or not
 )
 
 // Decode is a [format.Func] that reads a container file from in.Reader, several blocks at once. Rows are numbered from 1.
@@ -97,8 +98,8 @@ func (f *container) damaged(cause error) error {
 
 // read takes memory only as the bytes come, since size may be wrong.
 func (f *container) read(size int64) ([]byte, error) {
-	if size < 0 || size > format.MaxUnpacked {
-		return nil, fmt.Errorf("a block is larger than the limit of %d MiB", format.MaxUnpacked>>20)
+	if size < 0 || size > maxBlock {
+		return nil, fmt.Errorf("a block is larger than the limit of %d MiB", maxBlock>>20)
 	}
 	data := bytes.NewBuffer(make([]byte, 0, min(size, batchBytes)+bytes.MinRead))
 	_, err := io.CopyN(data, f.reader, size)
@@ -117,7 +118,7 @@ func (f *container) readHeader() (map[string]string, error) {
 	if start, err := f.read(int64(len(magic))); string(start) != magic {
 		return nil, cmp.Or(err, errors.New("it does not start as a container file does"))
 	}
-	header := map[string]string{}
+	header, size := map[string]string{}, 0
 	for {
 		count, err := varint.ReadVarint(f.reader)
 		if count < 0 && err == nil {
@@ -132,10 +133,16 @@ func (f *container) readHeader() (map[string]string, error) {
 			return header, err
 		}
 		for range count {
-			key, keyErr := f.readSized()
-			value, err := f.readSized()
-			if err = cmp.Or(keyErr, err); err != nil {
+			key, err := f.readSized()
+			if err != nil {
 				return nil, err
+			}
+			value, err := f.readSized()
+			if err != nil {
+				return nil, err
+			}
+			if size += bytes.MinRead + len(key) + len(value); size > format.MaxRecord { // empty entries count too
+				return nil, fmt.Errorf("its header is larger than the limit of %d MiB", format.MaxRecord>>20)
 			}
 			if name := string(key); name == "avro.schema" || name == "avro.codec" {
 				header[name] = string(value)
@@ -183,7 +190,7 @@ func (f *container) decodeBlocks(blocks []block, emit format.Emit) error {
 	for _, b := range blocks {
 		if f.codec != nil {
 			var err error
-			if b.data, err = f.codec.DecompressBounded(b.data, format.MaxUnpacked); err != nil {
+			if b.data, err = f.codec.DecompressBounded(b.data, maxBlock); err != nil {
 				return f.damaged(err)
 			}
 		}

@@ -43,6 +43,9 @@ func (f Format) Describe(_ context.Context, in format.Input, origin string) ([]s
 			tables, bestFit = []sdk.Input{{Columns: columns, DecimalComma: s.delimiter == ';'}}, fit
 		}
 	}
+	if tables == nil && !ended {
+		return nil, fmt.Errorf("%s: its first %d MiB hold no header of at most %d columns", origin, enough>>20, format.MaxColumns)
+	}
 	return tables, nil
 }
 

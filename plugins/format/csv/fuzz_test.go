@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/starload/starload/plugins/format"
 	"github.com/starload/starload/sdk/column"
 )
 
@@ -30,6 +31,8 @@ func FuzzAgainstStandardLibrary(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		text := "a,b\n" + body
 		got, err := read(t, Format{}, request("a", "b"), text)
+		_, described := Format{}.Describe(t.Context(), format.Input{Reader: strings.NewReader(body)}, "a.csv")
+		require.NoError(t, described)
 		// Here a lone CR ends a line.
 		if !column.IsText([]byte(text)) || strings.Count(text, "\r") != strings.Count(text, "\r\n") {
 			return

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/starload/starload/plugins/format"
 	"github.com/starload/starload/plugins/format/formattest"
 )
 
@@ -55,6 +56,8 @@ func FuzzDocumentAgreesWithTheStandardLibrary(f *testing.F) {
 	f.Fuzz(func(t *testing.T, items []byte) {
 		document := append(append([]byte("["), items...), ']')
 		lines, err := formattest.Read(t.Context(), Document, document)
+		_, described := Describe(t.Context(), format.Input{Reader: bytes.NewReader(document)}, "in")
+		require.Equal(t, err, described)
 		var want []json.RawMessage
 		if json.Unmarshal(document, &want) == nil && utf8.Valid(document) {
 			require.NoError(t, err)

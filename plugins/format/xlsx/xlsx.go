@@ -148,6 +148,13 @@ func (t *table) next() ([]string, error) {
 	for t.rows.Next() {
 		t.read++
 		cells, err := t.rows.Columns()
+		size := 0
+		for _, cell := range cells {
+			size += len(cell)
+		}
+		if size > format.MaxRecord {
+			return nil, format.ErrTooLong
+		}
 		if err != nil || slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" }) {
 			return cells, err
 		}

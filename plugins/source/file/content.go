@@ -107,15 +107,16 @@ func (c *content) whole() (*io.SectionReader, error) {
 	if c.seekable() {
 		return io.NewSectionReader(c, 0, c.info.Size()), nil
 	}
-	r, err := c.from(0)
-	if err != nil {
+	var measured digest // first, so that a refusal takes no memory
+	if _, err := c.copyTo(&measured, format.MaxUnpacked+1); err != nil {
 		return nil, err
 	}
-	data, err := io.ReadAll(io.LimitReader(r, format.MaxUnpacked+1))
-	if len(data) > format.MaxUnpacked {
-		err = fmt.Errorf("it unpacks to more than the limit of %d MiB; unpack it first", format.MaxUnpacked>>20)
+	if measured.size > format.MaxUnpacked {
+		return nil, fmt.Errorf("it unpacks to more than the limit of %d MiB; unpack it first", format.MaxUnpacked>>20)
 	}
-	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), err
+	data := bytes.NewBuffer(make([]byte, 0, measured.size+bytes.MinRead))
+	_, err := c.copyTo(data, measured.size)
+	return io.NewSectionReader(bytes.NewReader(data.Bytes()), 0, int64(data.Len())), err
 }
 
 // copyTo writes at most limit bytes of the content to w, and returns a reader of the rest.
