@@ -169,15 +169,13 @@ func (m *Manager) mapChanges(ctx context.Context, tx sdk.Tx, head ledger.Head) (
 		}
 	}()
 	began, empty := time.Now(), m.mapped.Change == 0
+	moved := keySet{}
 	if !empty {
-		moved, err := ledger.MovedSince(ctx, tx, m.Table, m.mapped.Change)
-		if err != nil {
+		if err := ledger.MovedSince(ctx, tx, m.Table, m.mapped.Change, moved.add); err != nil {
 			return err
 		}
-		keys := make([]int64, len(moved))
-		for i, r := range moved {
-			keys[i] = r.Key
-		}
+	}
+	for keys := range moved.chunks {
 		if err := m.mapRows(ctx, tx, m.having(m.KeyColumn, keys)); err != nil {
 			return err
 		}
@@ -193,9 +191,6 @@ func (m *Manager) mapChanges(ctx context.Context, tx sdk.Tx, head ledger.Head) (
 
 // mapRows applies stored rows to the key map.
 func (m *Manager) mapRows(ctx context.Context, tx sdk.Tx, where sdk.Filter) error {
-	if where.By.NumRows() == 0 {
-		return nil
-	}
 	fields := append([]column.Field{
 		{Name: m.KeyColumn, Type: column.BigInt.Type()},
 		{Name: pipeline.ValidFrom, Type: column.Timestamp.Type()},

@@ -2,8 +2,6 @@ package dimension
 
 import (
 	"context"
-	"maps"
-	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -53,50 +51,4 @@ func (c *census) write(ctx context.Context, ids []naturalkey.ID, notes []int64) 
 		NaturalKeys: censusKeys(ids), Keys: column.Ints(column.BigInt, notes...),
 		Starts: column.Ints(column.Timestamp, slices.Repeat([]int64{c.written}, len(ids))...),
 	})
-}
-
-// keySet is a set of surrogate keys, at a few bits each if they lie close together.
-type keySet map[int64]uint64
-
-func (s keySet) add(key int64) { s[key>>6] |= 1 << (key & 63) }
-
-// remove reports whether the set had the key.
-func (s keySet) remove(key int64) bool {
-	word, bit := s[key>>6], uint64(1)<<(key&63)
-	if word&bit != 0 {
-		s[key>>6] = word &^ bit
-	}
-	return word&bit != 0
-}
-
-func (s keySet) subtract(other keySet) {
-	for at, word := range other {
-		s[at] &^= word
-	}
-}
-
-func (s keySet) count() (n int) {
-	for _, word := range s {
-		n += bits.OnesCount64(word)
-	}
-	return n
-}
-
-// chunks yields the keys in order, in slices of about groupSize.
-func (s keySet) chunks(yield func([]int64) bool) {
-	var keys []int64
-	for _, at := range slices.Sorted(maps.Keys(s)) {
-		for word := s[at]; word != 0; word &= word - 1 {
-			keys = append(keys, at<<6+int64(bits.TrailingZeros64(word)))
-		}
-		if len(keys) >= groupSize {
-			if !yield(keys) {
-				return
-			}
-			keys = nil
-		}
-	}
-	if len(keys) > 0 {
-		yield(keys)
-	}
 }

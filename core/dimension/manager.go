@@ -80,7 +80,7 @@ type commit struct {
 	tx       sdk.Tx
 	head     ledger.Head // as it will be
 	began    ledger.Head // as it was
-	filled   map[int64]bool
+	filled   keySet
 	gates    []ledger.Gate // by outrigger
 	counts   stream.Counts
 	news     news
@@ -96,7 +96,7 @@ func (m *Manager) begin(ctx context.Context) (*commit, error) {
 		m.mu.Unlock()
 		return nil, err
 	}
-	c := &commit{Manager: m, tx: tx, filled: map[int64]bool{}}
+	c := &commit{Manager: m, tx: tx, filled: keySet{}}
 	if c.began, err = ledger.ReadHead(ctx, tx, m.Table); err != nil {
 		c.Close()
 		return nil, err

@@ -108,7 +108,7 @@ func (m *Manager) rowsImplyChanges() bool {
 }
 
 // born reports whether the commit gave a member its first real version.
-func (c *commit) born(durable int64) bool { return durable >= c.began.NextKey || c.filled[durable] }
+func (c *commit) born(durable int64) bool { return durable >= c.began.NextKey || c.filled.has(durable) }
 
 // awaitsValue reports whether a row may be null only because it is older than a column.
 func (g *group) awaitsValue(s *stored, i int) bool {

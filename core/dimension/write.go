@@ -104,7 +104,8 @@ func (g *group) count(p *plan, m *member, added int64, overwritten bool) {
 	case m.rows.empty():
 		g.counts.New, added = g.counts.New+1, added-1
 	case g.stored.rows[last].Inferred:
-		g.counts.New, g.filled[g.stored.rows[last].Durable] = g.counts.New+1, true
+		g.counts.New++
+		g.filled.add(g.stored.rows[last].Durable)
 		if p.rows[m.versions.first].Inferred {
 			added--
 		}

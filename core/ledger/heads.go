@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/sdk/column"
 )
 
 // The bounds of a range of time that is open at that end.
@@ -83,20 +86,27 @@ func Restate(ctx context.Context, tx sdk.Tx, restatements []Restatement) error {
 	return journal.add(ctx, tx, restatements...)
 }
 
-// MovedSince returns the restatements, after a change, of versions whose start moved.
-func MovedSince(ctx context.Context, tx sdk.Tx, table string, change int64) ([]Restatement, error) {
-	return restatedSince(ctx, tx, Restatement{Table: table, Change: change, Moved: true},
-		sdk.Condition{Column: "moved", Is: sdk.Equal, With: "moved"})
+// MovedSince yields the keys of the versions whose start moved after a change, some perhaps twice.
+func MovedSince(ctx context.Context, tx sdk.Tx, table string, change int64, yield func(key int64)) error {
+	where := restatedSince(Restatement{Table: table, Change: change, Moved: true}, sdk.Condition{Column: "moved", Is: sdk.Equal, With: "moved"})
+	fields := []column.Field{{Name: "surrogate_key", Type: column.BigInt.Type()}}
+	return tx.Scan(ctx, journal.Name, fields, where, func(batch arrow.RecordBatch) error {
+		keys := column.View(batch.Column(0))
+		for i := range keys.Len() {
+			yield(keys.Int(i))
+		}
+		return nil
+	})
 }
 
 // LostSince returns the restatements, after a change, whose lost range starts at or before a time.
 func LostSince(ctx context.Context, tx sdk.Tx, table string, change, latest int64) ([]Restatement, error) {
-	return restatedSince(ctx, tx, Restatement{Table: table, Change: change, LostFrom: latest + 1},
-		sdk.Condition{Column: "lost_from", Is: sdk.Below, With: "lost_from"})
+	return journal.scan(ctx, tx, restatedSince(Restatement{Table: table, Change: change, LostFrom: latest + 1},
+		sdk.Condition{Column: "lost_from", Is: sdk.Below, With: "lost_from"}))
 }
 
-func restatedSince(ctx context.Context, tx sdk.Tx, like Restatement, also sdk.Condition) ([]Restatement, error) {
+func restatedSince(like Restatement, also sdk.Condition) sdk.Filter {
 	where := journal.like([]Restatement{like}, "table_name")
 	where.On = append(where.On, sdk.Condition{Column: "change", Is: sdk.Above, With: "change"}, also)
-	return journal.scan(ctx, tx, where)
+	return where
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Loading needs memory too: this much, or half of a limit that is less than twice as much.
-const workingMemory = 512 << 20
+const workingMemory = 1 << 30
 
 // pinned is the bytes that all the maps of the process hold.
 var pinned atomic.Int64

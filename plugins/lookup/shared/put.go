@@ -119,7 +119,7 @@ func (r remote) announce(ctx context.Context, manifest kept.Manifest) error {
 
 // sweep removes all of the scope's keys but those of this epoch.
 func (r remote) sweep(ctx context.Context) error {
-	sweepNode := func(ctx context.Context, node redis.Cmdable) error {
+	err := r.eachPrimary(ctx, func(ctx context.Context, node redis.Cmdable) error {
 		keys := node.Scan(ctx, 0, r.scope+"*", 10_000).Iterator()
 		for keys.Next(ctx) {
 			if key := keys.Val(); !strings.HasPrefix(key, r.prefix) && key != r.scope+"upload" {
@@ -129,9 +129,6 @@ func (r remote) sweep(ctx context.Context) error {
 			}
 		}
 		return keys.Err()
-	}
-	if cluster, ok := r.client.(*redis.ClusterClient); ok {
-		return r.failed(ctx, cluster.ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error { return sweepNode(ctx, node) }))
-	}
-	return r.failed(ctx, sweepNode(ctx, r.client))
+	})
+	return r.failed(ctx, err)
 }

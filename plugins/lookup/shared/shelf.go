@@ -32,7 +32,8 @@ const (
 	// lifetime is how long a map that nobody uses stays.
 	lifetime = 7 * 24 * time.Hour
 	// pingEvery is how often a Redis that has failed is tried again.
-	pingEvery = 500 * time.Millisecond
+	pingEvery    = 500 * time.Millisecond
+	longestPause = time.Minute
 )
 
 var (
@@ -64,6 +65,9 @@ type shelf struct {
 	life   context.Context
 	end    context.CancelFunc
 	down   atomic.Bool // nothing waits for Redis until a ping gets through
+
+	pause     time.Duration // before the last outage's first ping
+	recovered time.Time
 
 	scope    string // how the scope's keys begin
 	manifest kept.Manifest
@@ -114,20 +118,37 @@ func (s *shelf) failed(ctx context.Context, err error) error {
 	return sdk.Retry(fmt.Errorf("redis: %w", err))
 }
 
+// await ends an outage. A Redis that answers a ping and then fails again is given longer each time.
 func (s *shelf) await() {
-	for {
+	if time.Since(s.recovered) > longestPause {
+		s.pause = 0
+	}
+	s.pause = min(max(2*s.pause, pingEvery), longestPause)
+	for pause := s.pause; ; pause = pingEvery {
 		select {
 		case <-s.life.Done():
 			return
-		case <-time.After(pingEvery):
+		case <-time.After(pause):
 		}
-		// Unlike PING, this goes to the node that has the key, and needs the right to read it.
-		if s.client.Exists(s.life, s.prefix+":").Err() == nil {
+		if s.eachPrimary(s.life, func(ctx context.Context, node redis.Cmdable) error { return node.Ping(ctx).Err() }) == nil {
 			s.log.Info("Redis answers again")
+			s.recovered = time.Now()
 			s.down.Store(false)
 			return
 		}
 	}
+}
+
+func (s *shelf) eachPrimary(ctx context.Context, do func(context.Context, redis.Cmdable) error) error {
+	cluster, ok := s.client.(*redis.ClusterClient)
+	if !ok {
+		return do(ctx, s.client)
+	}
+	err := cluster.ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error { return do(ctx, node) })
+	if err != nil {
+		cluster.ReloadState(ctx) // a replica may have taken over
+	}
+	return err
 }
 
 func (s *shelf) Manifest(ctx context.Context, scope string) (kept.Manifest, bool) {
