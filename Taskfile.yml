@@ -47,7 +47,7 @@ tasks:
       - go test -count=1 ./... {{.CLI_ARGS}}
 
   test:long:
-    desc: Hold the engine to its model over many more random histories, and a Kafka stream through fifty kills, from new seeds
+    desc: Hold the engine to its model over many more random histories, a Kafka stream through fifty kills and three workers through 180 faults, from new seeds
     deps: [services:up]
     cmds:
       - go test -count=1 -timeout=0 ./integration/history -rapid.checks=1000 -rapid.seed=0 {{.CLI_ARGS}}

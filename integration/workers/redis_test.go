@@ -128,6 +128,7 @@ func TestTLS(t *testing.T) {
 	log := s.Run("--set", "redis="+address).Stderr
 	require.Regexp(t, "going on without Redis.*certificate", log)
 	require.NotContains(t, log, passwordOf(t, server))
+	require.Regexp(t, "redis +FAILED.*certificate", s.Do(1, "validate", "--connect", "--set", "redis="+address).Stdout)
 }
 
 func passwordOf(t *testing.T, server *services.Server) string {

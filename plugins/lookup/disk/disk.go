@@ -31,11 +31,6 @@ func Plugin() sdk.Plugin {
 
 func open(_ context.Context, env sdk.Env, s Settings) (sdk.KeyMap, error) {
 	root := env.Path(s.Path)
-	if !env.DryRun {
-		if err := os.MkdirAll(root, 0o700); err != nil {
-			return nil, explain(err)
-		}
-	}
 	return keyMap{&kept.Map{Shelf: &folder{root: root}, Dir: root, Log: env.Log}}, nil
 }
 
@@ -53,6 +48,9 @@ func (m keyMap) Apply(ctx context.Context, versions sdk.KeyVersions) error {
 	const large = 500_000
 	if members, _, _ := m.Size(ctx); members >= large {
 		saveMemory()
+	}
+	if err := os.MkdirAll(m.Dir, 0o700); err != nil {
+		return explain(err)
 	}
 	return m.Map.Apply(ctx, versions)
 }
@@ -144,6 +142,18 @@ func (f *folder) store(s *segment.Segment) error {
 		return err
 	}
 	return s.MoveTo(file)
+}
+
+// Probe tries the folder, or else the one that it would be created in.
+func (f *folder) Probe(context.Context) error {
+	for dir := f.root; ; dir = filepath.Dir(dir) {
+		trial, err := os.MkdirTemp(dir, ".starload-")
+		if err == nil {
+			return os.Remove(trial)
+		} else if !errors.Is(err, os.ErrNotExist) || dir == filepath.Dir(dir) {
+			return explain(err)
+		}
+	}
 }
 
 func (f *folder) Close() error { return nil }

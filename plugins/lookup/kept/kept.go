@@ -33,6 +33,7 @@ type Shelf interface {
 	Open(ctx context.Context, info segment.Info) (*segment.Segment, error)
 	// Put stores a stack in place of the last manifest, if it can, and removes what only others need.
 	Put(ctx context.Context, state sdk.KeyState, stack []*segment.Segment) error
+	sdk.Prober
 	Close() error
 }
 
@@ -225,6 +226,9 @@ func (m *Map) Seal(ctx context.Context, scope string, state sdk.KeyState) error 
 	}
 	return err
 }
+
+// Probe implements [sdk.Prober]. A map goes on without a shelf that is out of reach, so opening it proves nothing.
+func (m *Map) Probe(ctx context.Context) error { return m.Shelf.Probe(ctx) }
 
 // Lost reports whether a Seal has found a part of the map gone.
 func (m *Map) Lost() bool { return m.lost }

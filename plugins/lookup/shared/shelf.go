@@ -130,13 +130,20 @@ func (s *shelf) await() {
 			return
 		case <-time.After(pause):
 		}
-		if s.eachPrimary(s.life, func(ctx context.Context, node redis.Cmdable) error { return node.Ping(ctx).Err() }) == nil {
+		if s.Probe(s.life) == nil {
 			s.log.Info("Redis answers again")
 			s.recovered = time.Now()
 			s.down.Store(false)
 			return
 		}
 	}
+}
+
+func (s *shelf) Probe(ctx context.Context) error {
+	if err := s.eachPrimary(ctx, func(ctx context.Context, node redis.Cmdable) error { return node.Ping(ctx).Err() }); err != nil {
+		return fmt.Errorf("redis: %w", err)
+	}
+	return nil
 }
 
 func (s *shelf) eachPrimary(ctx context.Context, do func(context.Context, redis.Cmdable) error) error {
