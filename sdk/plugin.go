@@ -48,6 +48,8 @@ type Traits struct {
 	DistinctPositions bool
 	// Changelog sources update and delete rows, so a fact that they feed must have a key.
 	Changelog bool
+	// Gauged sources are a [Gauge], and may be opened beside a reader for that purpose.
+	Gauged bool
 }
 
 // Env is where an instance runs.

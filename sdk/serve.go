@@ -97,7 +97,7 @@ func (s *server) Inspect(_ context.Context, block *wire.Block) (*wire.InspectRes
 	}
 	traits, problems := p.Inspect(values)
 	response := &wire.InspectResponse{
-		Partitioned: traits.Partitioned, DistinctPositions: traits.DistinctPositions, Changelog: traits.Changelog,
+		Partitioned: traits.Partitioned, DistinctPositions: traits.DistinctPositions, Changelog: traits.Changelog, Gauged: traits.Gauged,
 	}
 	for _, problem := range problems {
 		response.Problems = append(response.Problems, &wire.Problem{Path: problem.Path, Message: validText(problem.Message)})
@@ -187,6 +187,9 @@ func wireError(err error) *wire.Error {
 	e := &wire.Error{Message: validText(err.Error())}
 	if IsRetry(err) {
 		e.Severity = wire.Error_RETRY
+	}
+	if held, ok := errors.AsType[*HeldError](err); ok {
+		e.Holder = validText(held.Socket)
 	}
 	return e
 }

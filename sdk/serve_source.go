@@ -38,6 +38,19 @@ func (s *sourceServer) Acknowledge(ctx context.Context, moved *wire.Positions) (
 	return outcome(with(s.server, func(a Acknowledger) error { return a.Acknowledge(ctx, positionsOf(moved)) })), nil
 }
 
+func (s *sourceServer) Lag(ctx context.Context, stored *wire.Positions) (*wire.LagResponse, error) {
+	var lag Lag
+	err := with(s.server, func(g Gauge) (err error) {
+		lag, err = g.Lag(ctx, positionsOf(stored))
+		return err
+	})
+	response := &wire.LagResponse{Error: wireError(err), Unit: lag.Unit}
+	for _, in := range lag.Inputs {
+		response.Inputs = append(response.Inputs, &wire.LagResponse_Input{Name: validText(in.Name), Position: validText(in.Position), Behind: in.Behind})
+	}
+	return response, nil
+}
+
 func readRequest(start *wire.Start) (Request, error) {
 	zone, err := time.LoadLocation(start.GetTimezone())
 	if err != nil {
@@ -87,7 +100,7 @@ func (o streamOutput) Send(_ context.Context, b *Batch) error {
 	if err != nil {
 		return err
 	}
-	batch := &wire.Batch{Origin: validText(b.Origin), First: b.First, Done: b.Done, Total: b.Total}
+	batch := &wire.Batch{Origin: validText(b.Origin), First: b.First, Done: b.Done, Total: b.Total, Header: b.Header}
 	for _, f := range b.Faults {
 		cell := &wire.Cell{Row: int64(f.Row), Field: int64(f.Field)}
 		batch.Faults = append(batch.Faults, &wire.Fault{Cell: cell, Reason: validText(f.Reason), Record: f.Record})

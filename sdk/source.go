@@ -116,6 +116,7 @@ type Batch struct {
 	First   int64
 	Numbers []int64
 	Records arrow.Array // Bytes: each row as it came; a final line end is ignored
+	Header  []byte      // the line that names the parts of each record, where they are delimited text
 
 	Times     arrow.Array // Timestamp: when each row took effect, for pipelines that name no changed_at
 	Sequences arrow.Array // BigInt: orders rows of one time, for pipelines that name no sequence

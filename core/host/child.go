@@ -71,7 +71,7 @@ func startChild(ctx context.Context, p *program, name string) (*child, error) {
 		GRPCDialOptions:  wire.DialOptions(),
 		SkipHostEnv:      true,
 		StartTimeout:     2 * startLimit, // ours comes first
-		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketRoot()},
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: wire.SocketRoot()},
 		Logger:           hclog.NewNullLogger(),
 		SyncStdout:       &lines{each: c.journal.add},
 		SyncStderr:       &lines{each: c.journal.add},
@@ -86,14 +86,6 @@ func startChild(ctx context.Context, p *program, name string) (*child, error) {
 	}
 	go c.heartbeat()
 	return c, nil
-}
-
-// socketRoot returns the temporary folder, unless a socket's path there could pass the kernel's 104 bytes.
-func socketRoot() string {
-	if dir := os.TempDir(); len(dir) <= 60 && filepath.IsAbs(dir) {
-		return dir
-	}
-	return "/tmp"
 }
 
 // supervised ties a process to its child's life, from the moment that it has started.
@@ -220,7 +212,15 @@ func (c *child) reported(e *wire.Error) error {
 	if !c.program.builtin {
 		message = c.name + ": " + message
 	}
-	if e.Severity == wire.Error_RETRY {
+	return errorOf(e, message)
+}
+
+// errorOf returns an error of the kind that came over the wire.
+func errorOf(e *wire.Error, message string) error {
+	switch {
+	case e.Holder != "":
+		return &sdk.HeldError{Socket: e.Holder, Err: errors.New(message)}
+	case e.Severity == wire.Error_RETRY:
 		return sdk.Retry(errors.New(message))
 	}
 	return errors.New(message)

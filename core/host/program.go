@@ -88,7 +88,7 @@ func (p *program) inspector(plugin sdk.Plugin) func(settings.Values) (sdk.Traits
 		for _, problem := range r.Problems {
 			problems = append(problems, settings.Problem{Path: problem.Path, Message: c.journal.redact(problem.Message)})
 		}
-		return sdk.Traits{Partitioned: r.Partitioned, DistinctPositions: r.DistinctPositions, Changelog: r.Changelog}, problems
+		return sdk.Traits{Partitioned: r.Partitioned, DistinctPositions: r.DistinctPositions, Changelog: r.Changelog, Gauged: r.Gauged}, problems
 	}
 }
 

@@ -34,6 +34,15 @@ func (s acknowledgingSource) Acknowledge(ctx context.Context, moved sdk.Position
 	return err
 }
 
+func (s source) Lag(ctx context.Context, stored sdk.Positions) (sdk.Lag, error) {
+	response, err := call(ctx, s.child, "Lag", wire.NewSourceClient(s.conn).Lag, &wire.Positions{Values: stored})
+	lag := sdk.Lag{Unit: response.GetUnit()}
+	for _, in := range response.GetInputs() {
+		lag.Inputs = append(lag.Inputs, sdk.InputLag{Name: in.Name, Position: in.Position, Behind: in.Behind})
+	}
+	return lag, err
+}
+
 func (s source) Read(ctx context.Context, req sdk.Request, out sdk.Output) error {
 	reading, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -120,7 +129,7 @@ func startOf(req sdk.Request) *wire.ReadRequest {
 
 // batchOf converts what arrived to the types of the request. A value that does not convert becomes a fault.
 func (s source) batchOf(req sdk.Request, m *wire.Batch, arrived arrow.RecordBatch) (*sdk.Batch, error) {
-	batch := &sdk.Batch{Origin: storable(m.Origin), First: m.First, Done: m.Done, Total: m.Total}
+	batch := &sdk.Batch{Origin: storable(m.Origin), First: m.First, Done: m.Done, Total: m.Total, Header: m.Header}
 	for _, f := range m.Faults {
 		batch.Faults = append(batch.Faults,
 			sdk.Fault{Row: int(f.Cell.GetRow()), Field: int(f.Cell.GetField()), Reason: storable(f.Reason), Record: f.Record})

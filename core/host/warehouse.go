@@ -13,6 +13,18 @@ import (
 	"github.com/starload/starload/sdk/wire"
 )
 
+// peer is the process at the other end of a warehouse's connection. It words what goes wrong there.
+type peer interface {
+	warehouse() wire.WarehouseClient
+	answers(call string) (done func() bool)
+	broken(ctx context.Context, err error) error
+	reported(e *wire.Error) error
+	wrong(what string, err error) error
+	decode(field [][]byte) (arrow.RecordBatch, error)
+}
+
+func (c *child) warehouse() wire.WarehouseClient { return wire.NewWarehouseClient(c.conn) }
+
 // warehouse is shared by all streams, so nobody reopens it: it replaces a child that has failed by itself. Its calls
 // have no deadline, because a database may rightly work or wait for hours; the heartbeat still finds a frozen child.
 type warehouse struct {
@@ -59,13 +71,17 @@ func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.Reco
 	if err != nil {
 		return err
 	}
+	return query(ctx, c, sql, yield)
+}
+
+func query(ctx context.Context, c peer, sql string, yield func(arrow.RecordBatch) error) error {
 	querying, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream, err := wire.NewWarehouseClient(c.conn).Query(querying, &wire.QueryRequest{Sql: sql})
+	stream, err := c.warehouse().Query(querying, &wire.QueryRequest{Sql: sql})
 	if err != nil {
 		return c.broken(ctx, err)
 	}
-	_, err = c.receiveRows(ctx, stream.Recv, func(batch arrow.RecordBatch) error {
+	_, err = receiveRows(ctx, c, stream.Recv, func(batch arrow.RecordBatch) error {
 		if _, err := column.Fields(batch.Schema()); err != nil {
 			return c.wrong("a wrong batch", err)
 		}
@@ -75,7 +91,7 @@ func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.Reco
 }
 
 // receiveRows yields responses' rows, and returns the first response that has none.
-func (c *child) receiveRows(ctx context.Context, receive func() (*wire.TxResponse, error), yield func(arrow.RecordBatch) error) (*wire.TxResponse, error) {
+func receiveRows(ctx context.Context, c peer, receive func() (*wire.TxResponse, error), yield func(arrow.RecordBatch) error) (*wire.TxResponse, error) {
 	for {
 		response, err := receive()
 		if err != nil {
@@ -99,7 +115,12 @@ func (w *warehouse) Begin(ctx context.Context, locks ...sdk.Lock) (sdk.Tx, error
 	if err != nil {
 		return nil, err
 	}
-	stream, err := openStream(w.open, wire.NewWarehouseClient(c.conn).Transact)
+	return beginTx(ctx, w.open, c, locks)
+}
+
+// beginTx starts a transaction, which the end of open rolls back.
+func beginTx(ctx, open context.Context, c peer, locks []sdk.Lock) (sdk.Tx, error) {
+	stream, err := openStream(open, c.warehouse().Transact)
 	if err != nil {
 		return nil, c.broken(ctx, err)
 	}
@@ -107,16 +128,16 @@ func (w *warehouse) Begin(ctx context.Context, locks ...sdk.Lock) (sdk.Tx, error
 	for _, lock := range locks {
 		begin.Locks = append(begin.Locks, &wire.Lock{Name: lock.Name, Shared: lock.Shared})
 	}
-	t := &tx{child: c, stream: stream}
+	t := &tx{peer: c, stream: stream}
 	if _, err := t.step(ctx, &wire.TxRequest{Step: &wire.TxRequest_Begin{Begin: begin}}, nil, nil); err != nil {
 		return nil, err
 	}
 	return t, nil
 }
 
-// tx is a stream, which the child rolls back unless it sees a commit.
+// tx is a stream, which the peer rolls back unless it sees a commit.
 type tx struct {
-	child  *child
+	peer   peer
 	stream stream[wire.TxRequest, wire.TxResponse]
 	ended  error // why no more steps can be taken
 }
@@ -149,9 +170,9 @@ func (t *tx) step(ctx context.Context, req *wire.TxRequest, rows arrow.RecordBat
 	case err == nil && appends:
 		return nil, nil
 	case err != nil && !errors.Is(err, io.EOF): // which leaves the reason to be received
-		return nil, t.child.broken(ctx, err)
+		return nil, t.peer.broken(ctx, err)
 	}
-	return t.child.receiveRows(ctx, t.stream.Recv, yield)
+	return receiveRows(ctx, t.peer, t.stream.Recv, yield)
 }
 
 var errEnded = errors.New("the transaction has ended")
@@ -162,14 +183,14 @@ func (t *tx) Commit(ctx context.Context) error {
 	return err
 }
 
-// Rollback waits for the child to end its side, by when the locks are free.
+// Rollback waits for the peer to end its side, by when the locks are free.
 func (t *tx) Rollback() {
 	defer t.stream.cancel()
 	if t.ended != nil {
 		return
 	}
 	t.ended = errEnded
-	defer t.child.answers("Rollback")()
+	defer t.peer.answers("Rollback")()
 	for err := t.stream.CloseSend(); err == nil; {
 		_, err = t.stream.Recv()
 	}
@@ -185,7 +206,7 @@ func (t *tx) Tables(ctx context.Context, names ...string) (map[string][]sdk.Stor
 		for _, c := range table.Columns {
 			f, err := c.Field.Column()
 			if err != nil {
-				return nil, t.child.wrong("a wrong table", err)
+				return nil, t.peer.wrong("a wrong table", err)
 			}
 			tables[table.Name] = append(tables[table.Name], sdk.StoredColumn{Field: f, Foreign: c.Foreign})
 		}
@@ -253,7 +274,7 @@ func (t *tx) Ask(ctx context.Context, query string, yield func(arrow.RecordBatch
 func (t *tx) read(ctx context.Context, req *wire.TxRequest, by arrow.RecordBatch, fields []column.Field, yield func(arrow.RecordBatch) error) error {
 	_, err := t.step(ctx, req, by, func(batch arrow.RecordBatch) error {
 		if err := sdk.MatchColumns(batch, fields); err != nil {
-			return t.child.wrong("a wrong batch", err)
+			return t.peer.wrong("a wrong batch", err)
 		}
 		return yield(batch)
 	})

@@ -19,6 +19,7 @@ import (
 
 // mend alters a loaded warehouse by hand, and then does the chores that this leaves.
 func (r *Run) mend(ctx context.Context, work func(sdk.Warehouse, *schema.Star) error) error {
+	r.guest = true
 	return r.withWarehouse(ctx, func(warehouse sdk.Warehouse) error {
 		star, err := schema.Inspect(ctx, warehouse, r.pipeline, r.Log)
 		if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/starload/starload/core/calendar"
 	"github.com/starload/starload/core/dimension"
 	"github.com/starload/starload/core/fact"
+	"github.com/starload/starload/core/host"
 	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/core/lookup"
 	"github.com/starload/starload/core/pipeline"
@@ -31,7 +32,9 @@ type Options struct {
 	Only      []string
 	Reload    []string
 	Republish []string
-	Log       *slog.Logger
+	// Watch, if set, is lent the warehouse once it is open. What it returns is called before it closes.
+	Watch func(sdk.Warehouse) (stop func())
+	Log   *slog.Logger
 }
 
 // Run is one run of a pipeline.
@@ -41,6 +44,7 @@ type Run struct {
 	tasks     []*task // dimensions first
 	providers []*fact.Provider
 
+	guest       bool // it joins a process that holds the warehouse, instead of being refused
 	provisional bool // all that commits is inside one transaction,
 	rehearsing  bool // which will be rolled back
 	explain     func(statement string)
@@ -118,10 +122,25 @@ func (r *Run) Progress() (all []Progress) {
 	return all
 }
 
+// CaughtUp reports whether every stream has loaded what its sources held at the start. It may be called at any time.
+func (r *Run) CaughtUp() bool {
+	return !slices.ContainsFunc(r.tasks, func(t *task) bool {
+		select {
+		case <-t.settled:
+			return !t.caughtUp
+		default:
+			return true
+		}
+	})
+}
+
 // Execute loads until every source has ended, or until drain is done, and then finishes what it has read. Ending ctx
 // abandons that too. A stream that fails holds back those that use it and ends the endless ones; the rest run on.
 func (r *Run) Execute(ctx, drain context.Context) error {
 	return r.withWarehouse(drain, func(warehouse sdk.Warehouse) error {
+		if r.Watch != nil {
+			defer r.Watch(warehouse)()
+		}
 		if r.pipeline.Atomic {
 			return r.loadAtomically(ctx, drain, warehouse)
 		}
@@ -136,6 +155,9 @@ func (r *Run) withWarehouse(drain context.Context, work func(sdk.Warehouse) erro
 	env.DryRun = r.rehearsing
 	err := r.retry(drain, func() (err error) {
 		warehouse, err = pipeline.Open[sdk.Warehouse](drain, r.pipeline.Warehouse, env)
+		if r.guest {
+			warehouse, err = host.Join(warehouse, err)
+		}
 		return err
 	})
 	if err != nil {

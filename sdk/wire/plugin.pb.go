@@ -145,6 +145,7 @@ type Error struct {
 	Severity      Error_Severity         `protobuf:"varint,1,opt,name=severity,proto3,enum=starload.plugin.v1.Error_Severity" json:"severity,omitempty"`
 	Message       string                 `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
 	Rows          []int64                `protobuf:"varint,3,rep,packed,name=rows,proto3" json:"rows,omitempty"` // with REJECT: indexes in the batch
+	Holder        string                 `protobuf:"bytes,4,opt,name=holder,proto3" json:"holder,omitempty"`     // from opening a warehouse that another process has: the socket on which that one shares it
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -198,6 +199,13 @@ func (x *Error) GetRows() []int64 {
 		return x.Rows
 	}
 	return nil
+}
+
+func (x *Error) GetHolder() string {
+	if x != nil {
+		return x.Holder
+	}
+	return ""
 }
 
 type Outcome struct {
@@ -426,6 +434,7 @@ type InspectResponse struct {
 	Partitioned       bool `protobuf:"varint,2,opt,name=partitioned,proto3" json:"partitioned,omitempty"`                                      // it divides its input among workers itself
 	DistinctPositions bool `protobuf:"varint,3,opt,name=distinct_positions,json=distinctPositions,proto3" json:"distinct_positions,omitempty"` // a position's key identifies its input, as a file's path does
 	Changelog         bool `protobuf:"varint,4,opt,name=changelog,proto3" json:"changelog,omitempty"`                                          // it updates and deletes rows
+	Gauged            bool `protobuf:"varint,5,opt,name=gauged,proto3" json:"gauged,omitempty"`                                                // it answers Source.Lag
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
 }
@@ -484,6 +493,13 @@ func (x *InspectResponse) GetDistinctPositions() bool {
 func (x *InspectResponse) GetChangelog() bool {
 	if x != nil {
 		return x.Changelog
+	}
+	return false
+}
+
+func (x *InspectResponse) GetGauged() bool {
+	if x != nil {
+		return x.Gauged
 	}
 	return false
 }
@@ -1295,6 +1311,7 @@ type Batch struct {
 	Unchanged     []*Cell                `protobuf:"bytes,4,rep,name=unchanged,proto3" json:"unchanged,omitempty"` // null cells that stand for the value before them
 	Done          int64                  `protobuf:"varint,5,opt,name=done,proto3" json:"done,omitempty"`          // progress through the whole Read, in any unit
 	Total         int64                  `protobuf:"varint,6,opt,name=total,proto3" json:"total,omitempty"`
+	Header        []byte                 `protobuf:"bytes,7,opt,name=header,proto3" json:"header,omitempty"` // the line that names the parts of each record, where they are delimited text
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1371,6 +1388,73 @@ func (x *Batch) GetTotal() int64 {
 	return 0
 }
 
+func (x *Batch) GetHeader() []byte {
+	if x != nil {
+		return x.Header
+	}
+	return nil
+}
+
+type LagResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Error         *Error                 `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
+	Unit          string                 `protobuf:"bytes,2,opt,name=unit,proto3" json:"unit,omitempty"` // of behind: a plural noun, such as offsets
+	Inputs        []*LagResponse_Input   `protobuf:"bytes,3,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LagResponse) Reset() {
+	*x = LagResponse{}
+	mi := &file_starload_v1_plugin_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LagResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LagResponse) ProtoMessage() {}
+
+func (x *LagResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_starload_v1_plugin_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LagResponse.ProtoReflect.Descriptor instead.
+func (*LagResponse) Descriptor() ([]byte, []int) {
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *LagResponse) GetError() *Error {
+	if x != nil {
+		return x.Error
+	}
+	return nil
+}
+
+func (x *LagResponse) GetUnit() string {
+	if x != nil {
+		return x.Unit
+	}
+	return ""
+}
+
+func (x *LagResponse) GetInputs() []*LagResponse_Input {
+	if x != nil {
+		return x.Inputs
+	}
+	return nil
+}
+
 type Cell struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Row           int64                  `protobuf:"varint,1,opt,name=row,proto3" json:"row,omitempty"`
@@ -1381,7 +1465,7 @@ type Cell struct {
 
 func (x *Cell) Reset() {
 	*x = Cell{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[18]
+	mi := &file_starload_v1_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1393,7 +1477,7 @@ func (x *Cell) String() string {
 func (*Cell) ProtoMessage() {}
 
 func (x *Cell) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[18]
+	mi := &file_starload_v1_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1406,7 +1490,7 @@ func (x *Cell) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Cell.ProtoReflect.Descriptor instead.
 func (*Cell) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{18}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Cell) GetRow() int64 {
@@ -1434,7 +1518,7 @@ type Fault struct {
 
 func (x *Fault) Reset() {
 	*x = Fault{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[19]
+	mi := &file_starload_v1_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1446,7 +1530,7 @@ func (x *Fault) String() string {
 func (*Fault) ProtoMessage() {}
 
 func (x *Fault) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[19]
+	mi := &file_starload_v1_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1459,7 +1543,7 @@ func (x *Fault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fault.ProtoReflect.Descriptor instead.
 func (*Fault) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{19}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Fault) GetCell() *Cell {
@@ -1495,7 +1579,7 @@ type VersionsRequest struct {
 
 func (x *VersionsRequest) Reset() {
 	*x = VersionsRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[20]
+	mi := &file_starload_v1_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1507,7 +1591,7 @@ func (x *VersionsRequest) String() string {
 func (*VersionsRequest) ProtoMessage() {}
 
 func (x *VersionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[20]
+	mi := &file_starload_v1_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1520,7 +1604,7 @@ func (x *VersionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VersionsRequest.ProtoReflect.Descriptor instead.
 func (*VersionsRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{20}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *VersionsRequest) GetArrow() [][]byte {
@@ -1549,7 +1633,7 @@ type VersionsResponse struct {
 
 func (x *VersionsResponse) Reset() {
 	*x = VersionsResponse{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[21]
+	mi := &file_starload_v1_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1561,7 +1645,7 @@ func (x *VersionsResponse) String() string {
 func (*VersionsResponse) ProtoMessage() {}
 
 func (x *VersionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[21]
+	mi := &file_starload_v1_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1574,7 +1658,7 @@ func (x *VersionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VersionsResponse.ProtoReflect.Descriptor instead.
 func (*VersionsResponse) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{21}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *VersionsResponse) GetArrow() [][]byte {
@@ -1600,7 +1684,7 @@ type ApplyRequest struct {
 
 func (x *ApplyRequest) Reset() {
 	*x = ApplyRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[22]
+	mi := &file_starload_v1_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1612,7 +1696,7 @@ func (x *ApplyRequest) String() string {
 func (*ApplyRequest) ProtoMessage() {}
 
 func (x *ApplyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[22]
+	mi := &file_starload_v1_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1625,7 +1709,7 @@ func (x *ApplyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyRequest.ProtoReflect.Descriptor instead.
 func (*ApplyRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{22}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ApplyRequest) GetArrow() [][]byte {
@@ -1644,7 +1728,7 @@ type ResolveRequest struct {
 
 func (x *ResolveRequest) Reset() {
 	*x = ResolveRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[23]
+	mi := &file_starload_v1_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1656,7 +1740,7 @@ func (x *ResolveRequest) String() string {
 func (*ResolveRequest) ProtoMessage() {}
 
 func (x *ResolveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[23]
+	mi := &file_starload_v1_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1669,7 +1753,7 @@ func (x *ResolveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveRequest.ProtoReflect.Descriptor instead.
 func (*ResolveRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{23}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ResolveRequest) GetArrow() [][]byte {
@@ -1689,7 +1773,7 @@ type ResolveResponse struct {
 
 func (x *ResolveResponse) Reset() {
 	*x = ResolveResponse{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[24]
+	mi := &file_starload_v1_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1701,7 +1785,7 @@ func (x *ResolveResponse) String() string {
 func (*ResolveResponse) ProtoMessage() {}
 
 func (x *ResolveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[24]
+	mi := &file_starload_v1_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1714,7 +1798,7 @@ func (x *ResolveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveResponse.ProtoReflect.Descriptor instead.
 func (*ResolveResponse) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{24}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ResolveResponse) GetArrow() [][]byte {
@@ -1742,7 +1826,7 @@ type SizeResponse struct {
 
 func (x *SizeResponse) Reset() {
 	*x = SizeResponse{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[25]
+	mi := &file_starload_v1_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1754,7 +1838,7 @@ func (x *SizeResponse) String() string {
 func (*SizeResponse) ProtoMessage() {}
 
 func (x *SizeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[25]
+	mi := &file_starload_v1_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1767,7 +1851,7 @@ func (x *SizeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SizeResponse.ProtoReflect.Descriptor instead.
 func (*SizeResponse) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{25}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *SizeResponse) GetError() *Error {
@@ -1803,7 +1887,7 @@ type KeyState struct {
 
 func (x *KeyState) Reset() {
 	*x = KeyState{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[26]
+	mi := &file_starload_v1_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1815,7 +1899,7 @@ func (x *KeyState) String() string {
 func (*KeyState) ProtoMessage() {}
 
 func (x *KeyState) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[26]
+	mi := &file_starload_v1_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1828,7 +1912,7 @@ func (x *KeyState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KeyState.ProtoReflect.Descriptor instead.
 func (*KeyState) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{26}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *KeyState) GetEpoch() string {
@@ -1861,7 +1945,7 @@ type StoredRequest struct {
 
 func (x *StoredRequest) Reset() {
 	*x = StoredRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[27]
+	mi := &file_starload_v1_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1873,7 +1957,7 @@ func (x *StoredRequest) String() string {
 func (*StoredRequest) ProtoMessage() {}
 
 func (x *StoredRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[27]
+	mi := &file_starload_v1_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1886,7 +1970,7 @@ func (x *StoredRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredRequest.ProtoReflect.Descriptor instead.
 func (*StoredRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{27}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *StoredRequest) GetScope() string {
@@ -1906,7 +1990,7 @@ type StoredResponse struct {
 
 func (x *StoredResponse) Reset() {
 	*x = StoredResponse{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[28]
+	mi := &file_starload_v1_plugin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1918,7 +2002,7 @@ func (x *StoredResponse) String() string {
 func (*StoredResponse) ProtoMessage() {}
 
 func (x *StoredResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[28]
+	mi := &file_starload_v1_plugin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1931,7 +2015,7 @@ func (x *StoredResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StoredResponse.ProtoReflect.Descriptor instead.
 func (*StoredResponse) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{28}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *StoredResponse) GetError() *Error {
@@ -1958,7 +2042,7 @@ type RestoreResponse struct {
 
 func (x *RestoreResponse) Reset() {
 	*x = RestoreResponse{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[29]
+	mi := &file_starload_v1_plugin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1970,7 +2054,7 @@ func (x *RestoreResponse) String() string {
 func (*RestoreResponse) ProtoMessage() {}
 
 func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[29]
+	mi := &file_starload_v1_plugin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1983,7 +2067,7 @@ func (x *RestoreResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoreResponse.ProtoReflect.Descriptor instead.
 func (*RestoreResponse) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{29}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *RestoreResponse) GetError() *Error {
@@ -2010,7 +2094,7 @@ type SealRequest struct {
 
 func (x *SealRequest) Reset() {
 	*x = SealRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[30]
+	mi := &file_starload_v1_plugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2022,7 +2106,7 @@ func (x *SealRequest) String() string {
 func (*SealRequest) ProtoMessage() {}
 
 func (x *SealRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[30]
+	mi := &file_starload_v1_plugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2035,7 +2119,7 @@ func (x *SealRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SealRequest.ProtoReflect.Descriptor instead.
 func (*SealRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{30}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *SealRequest) GetScope() string {
@@ -2064,7 +2148,7 @@ type WriteRequest struct {
 
 func (x *WriteRequest) Reset() {
 	*x = WriteRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[31]
+	mi := &file_starload_v1_plugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2076,7 +2160,7 @@ func (x *WriteRequest) String() string {
 func (*WriteRequest) ProtoMessage() {}
 
 func (x *WriteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[31]
+	mi := &file_starload_v1_plugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2089,7 +2173,7 @@ func (x *WriteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WriteRequest.ProtoReflect.Descriptor instead.
 func (*WriteRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{31}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *WriteRequest) GetArrow() [][]byte {
@@ -2123,7 +2207,7 @@ type FlushResponse struct {
 
 func (x *FlushResponse) Reset() {
 	*x = FlushResponse{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[32]
+	mi := &file_starload_v1_plugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2135,7 +2219,7 @@ func (x *FlushResponse) String() string {
 func (*FlushResponse) ProtoMessage() {}
 
 func (x *FlushResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[32]
+	mi := &file_starload_v1_plugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2148,7 +2232,7 @@ func (x *FlushResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FlushResponse.ProtoReflect.Descriptor instead.
 func (*FlushResponse) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{32}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *FlushResponse) GetError() *Error {
@@ -2174,7 +2258,7 @@ type PublishRequest struct {
 
 func (x *PublishRequest) Reset() {
 	*x = PublishRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[33]
+	mi := &file_starload_v1_plugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2186,7 +2270,7 @@ func (x *PublishRequest) String() string {
 func (*PublishRequest) ProtoMessage() {}
 
 func (x *PublishRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[33]
+	mi := &file_starload_v1_plugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2199,7 +2283,7 @@ func (x *PublishRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishRequest.ProtoReflect.Descriptor instead.
 func (*PublishRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{33}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *PublishRequest) GetReceipt() string {
@@ -2237,7 +2321,7 @@ type TxRequest struct {
 
 func (x *TxRequest) Reset() {
 	*x = TxRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[34]
+	mi := &file_starload_v1_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2249,7 +2333,7 @@ func (x *TxRequest) String() string {
 func (*TxRequest) ProtoMessage() {}
 
 func (x *TxRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[34]
+	mi := &file_starload_v1_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2262,7 +2346,7 @@ func (x *TxRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TxRequest.ProtoReflect.Descriptor instead.
 func (*TxRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{34}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *TxRequest) GetArrow() [][]byte {
@@ -2491,7 +2575,7 @@ type TxResponse struct {
 
 func (x *TxResponse) Reset() {
 	*x = TxResponse{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[35]
+	mi := &file_starload_v1_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2503,7 +2587,7 @@ func (x *TxResponse) String() string {
 func (*TxResponse) ProtoMessage() {}
 
 func (x *TxResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[35]
+	mi := &file_starload_v1_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2516,7 +2600,7 @@ func (x *TxResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TxResponse.ProtoReflect.Descriptor instead.
 func (*TxResponse) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{35}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *TxResponse) GetArrow() [][]byte {
@@ -2563,7 +2647,7 @@ type Begin struct {
 
 func (x *Begin) Reset() {
 	*x = Begin{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[36]
+	mi := &file_starload_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2575,7 +2659,7 @@ func (x *Begin) String() string {
 func (*Begin) ProtoMessage() {}
 
 func (x *Begin) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[36]
+	mi := &file_starload_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2588,7 +2672,7 @@ func (x *Begin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Begin.ProtoReflect.Descriptor instead.
 func (*Begin) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{36}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Begin) GetLocks() []*Lock {
@@ -2608,7 +2692,7 @@ type Lock struct {
 
 func (x *Lock) Reset() {
 	*x = Lock{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[37]
+	mi := &file_starload_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2620,7 +2704,7 @@ func (x *Lock) String() string {
 func (*Lock) ProtoMessage() {}
 
 func (x *Lock) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[37]
+	mi := &file_starload_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2633,7 +2717,7 @@ func (x *Lock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lock.ProtoReflect.Descriptor instead.
 func (*Lock) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{37}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Lock) GetName() string {
@@ -2659,7 +2743,7 @@ type Names struct {
 
 func (x *Names) Reset() {
 	*x = Names{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[38]
+	mi := &file_starload_v1_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2671,7 +2755,7 @@ func (x *Names) String() string {
 func (*Names) ProtoMessage() {}
 
 func (x *Names) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[38]
+	mi := &file_starload_v1_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2684,7 +2768,7 @@ func (x *Names) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Names.ProtoReflect.Descriptor instead.
 func (*Names) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{38}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Names) GetNames() []string {
@@ -2708,7 +2792,7 @@ type Table struct {
 
 func (x *Table) Reset() {
 	*x = Table{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[39]
+	mi := &file_starload_v1_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2720,7 +2804,7 @@ func (x *Table) String() string {
 func (*Table) ProtoMessage() {}
 
 func (x *Table) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[39]
+	mi := &file_starload_v1_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2733,7 +2817,7 @@ func (x *Table) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Table.ProtoReflect.Descriptor instead.
 func (*Table) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{39}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Table) GetName() string {
@@ -2789,7 +2873,7 @@ type Release struct {
 
 func (x *Release) Reset() {
 	*x = Release{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[40]
+	mi := &file_starload_v1_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2801,7 +2885,7 @@ func (x *Release) String() string {
 func (*Release) ProtoMessage() {}
 
 func (x *Release) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[40]
+	mi := &file_starload_v1_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2814,7 +2898,7 @@ func (x *Release) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Release.ProtoReflect.Descriptor instead.
 func (*Release) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{40}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *Release) GetTable() string {
@@ -2842,7 +2926,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[41]
+	mi := &file_starload_v1_plugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2854,7 +2938,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[41]
+	mi := &file_starload_v1_plugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2867,7 +2951,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{41}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *Column) GetField() *Field {
@@ -2901,7 +2985,7 @@ type Rename struct {
 
 func (x *Rename) Reset() {
 	*x = Rename{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[42]
+	mi := &file_starload_v1_plugin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2913,7 +2997,7 @@ func (x *Rename) String() string {
 func (*Rename) ProtoMessage() {}
 
 func (x *Rename) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[42]
+	mi := &file_starload_v1_plugin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2926,7 +3010,7 @@ func (x *Rename) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rename.ProtoReflect.Descriptor instead.
 func (*Rename) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{42}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Rename) GetTable() string {
@@ -2956,7 +3040,7 @@ type Selection struct {
 
 func (x *Selection) Reset() {
 	*x = Selection{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[43]
+	mi := &file_starload_v1_plugin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2968,7 +3052,7 @@ func (x *Selection) String() string {
 func (*Selection) ProtoMessage() {}
 
 func (x *Selection) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[43]
+	mi := &file_starload_v1_plugin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2981,7 +3065,7 @@ func (x *Selection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Selection.ProtoReflect.Descriptor instead.
 func (*Selection) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{43}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Selection) GetTable() string {
@@ -3023,7 +3107,7 @@ type Condition struct {
 
 func (x *Condition) Reset() {
 	*x = Condition{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[44]
+	mi := &file_starload_v1_plugin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3035,7 +3119,7 @@ func (x *Condition) String() string {
 func (*Condition) ProtoMessage() {}
 
 func (x *Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[44]
+	mi := &file_starload_v1_plugin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3048,7 +3132,7 @@ func (x *Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Condition.ProtoReflect.Descriptor instead.
 func (*Condition) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{44}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Condition) GetColumn() string {
@@ -3082,7 +3166,7 @@ type Assignment struct {
 
 func (x *Assignment) Reset() {
 	*x = Assignment{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[45]
+	mi := &file_starload_v1_plugin_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3094,7 +3178,7 @@ func (x *Assignment) String() string {
 func (*Assignment) ProtoMessage() {}
 
 func (x *Assignment) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[45]
+	mi := &file_starload_v1_plugin_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3107,7 +3191,7 @@ func (x *Assignment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Assignment.ProtoReflect.Descriptor instead.
 func (*Assignment) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{45}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *Assignment) GetColumn() string {
@@ -3137,7 +3221,7 @@ type Summary struct {
 
 func (x *Summary) Reset() {
 	*x = Summary{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[46]
+	mi := &file_starload_v1_plugin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3149,7 +3233,7 @@ func (x *Summary) String() string {
 func (*Summary) ProtoMessage() {}
 
 func (x *Summary) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[46]
+	mi := &file_starload_v1_plugin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3162,7 +3246,7 @@ func (x *Summary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Summary.ProtoReflect.Descriptor instead.
 func (*Summary) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{46}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Summary) GetSelection() *Selection {
@@ -3204,7 +3288,7 @@ type Join struct {
 
 func (x *Join) Reset() {
 	*x = Join{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[47]
+	mi := &file_starload_v1_plugin_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3216,7 +3300,7 @@ func (x *Join) String() string {
 func (*Join) ProtoMessage() {}
 
 func (x *Join) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[47]
+	mi := &file_starload_v1_plugin_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3229,7 +3313,7 @@ func (x *Join) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Join.ProtoReflect.Descriptor instead.
 func (*Join) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{47}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *Join) GetTable() string {
@@ -3264,7 +3348,7 @@ type Term struct {
 
 func (x *Term) Reset() {
 	*x = Term{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[48]
+	mi := &file_starload_v1_plugin_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3276,7 +3360,7 @@ func (x *Term) String() string {
 func (*Term) ProtoMessage() {}
 
 func (x *Term) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[48]
+	mi := &file_starload_v1_plugin_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3289,7 +3373,7 @@ func (x *Term) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Term.ProtoReflect.Descriptor instead.
 func (*Term) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{48}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *Term) GetName() string {
@@ -3324,7 +3408,7 @@ type Measure struct {
 
 func (x *Measure) Reset() {
 	*x = Measure{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[49]
+	mi := &file_starload_v1_plugin_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3336,7 +3420,7 @@ func (x *Measure) String() string {
 func (*Measure) ProtoMessage() {}
 
 func (x *Measure) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[49]
+	mi := &file_starload_v1_plugin_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3349,7 +3433,7 @@ func (x *Measure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Measure.ProtoReflect.Descriptor instead.
 func (*Measure) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{49}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *Measure) GetField() *Field {
@@ -3382,7 +3466,7 @@ type QueryRequest struct {
 
 func (x *QueryRequest) Reset() {
 	*x = QueryRequest{}
-	mi := &file_starload_v1_plugin_proto_msgTypes[50]
+	mi := &file_starload_v1_plugin_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3394,7 +3478,7 @@ func (x *QueryRequest) String() string {
 func (*QueryRequest) ProtoMessage() {}
 
 func (x *QueryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_starload_v1_plugin_proto_msgTypes[50]
+	mi := &file_starload_v1_plugin_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3407,7 +3491,7 @@ func (x *QueryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueryRequest.ProtoReflect.Descriptor instead.
 func (*QueryRequest) Descriptor() ([]byte, []int) {
-	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{50}
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *QueryRequest) GetSql() string {
@@ -3417,16 +3501,77 @@ func (x *QueryRequest) GetSql() string {
 	return ""
 }
 
+type LagResponse_Input struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Position      string                 `protobuf:"bytes,2,opt,name=position,proto3" json:"position,omitempty"` // for people; empty if nothing has been read
+	Behind        int64                  `protobuf:"varint,3,opt,name=behind,proto3" json:"behind,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LagResponse_Input) Reset() {
+	*x = LagResponse_Input{}
+	mi := &file_starload_v1_plugin_proto_msgTypes[53]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LagResponse_Input) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LagResponse_Input) ProtoMessage() {}
+
+func (x *LagResponse_Input) ProtoReflect() protoreflect.Message {
+	mi := &file_starload_v1_plugin_proto_msgTypes[53]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LagResponse_Input.ProtoReflect.Descriptor instead.
+func (*LagResponse_Input) Descriptor() ([]byte, []int) {
+	return file_starload_v1_plugin_proto_rawDescGZIP(), []int{18, 0}
+}
+
+func (x *LagResponse_Input) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *LagResponse_Input) GetPosition() string {
+	if x != nil {
+		return x.Position
+	}
+	return ""
+}
+
+func (x *LagResponse_Input) GetBehind() int64 {
+	if x != nil {
+		return x.Behind
+	}
+	return 0
+}
+
 var File_starload_v1_plugin_proto protoreflect.FileDescriptor
 
 const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\x18starload/v1/plugin.proto\x12\x12starload.plugin.v1\"\a\n" +
-	"\x05Empty\"\xa3\x01\n" +
+	"\x05Empty\"\xbb\x01\n" +
 	"\x05Error\x12>\n" +
 	"\bseverity\x18\x01 \x01(\x0e2\".starload.plugin.v1.Error.SeverityR\bseverity\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x12\n" +
-	"\x04rows\x18\x03 \x03(\x03R\x04rows\",\n" +
+	"\x04rows\x18\x03 \x03(\x03R\x04rows\x12\x16\n" +
+	"\x06holder\x18\x04 \x01(\tR\x06holder\",\n" +
 	"\bSeverity\x12\t\n" +
 	"\x05FATAL\x10\x00\x12\t\n" +
 	"\x05RETRY\x10\x01\x12\n" +
@@ -3444,12 +3589,13 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\x05Block\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +
-	"\bsettings\x18\x03 \x01(\tR\bsettings\"\xb9\x01\n" +
+	"\bsettings\x18\x03 \x01(\tR\bsettings\"\xd1\x01\n" +
 	"\x0fInspectResponse\x127\n" +
 	"\bproblems\x18\x01 \x03(\v2\x1b.starload.plugin.v1.ProblemR\bproblems\x12 \n" +
 	"\vpartitioned\x18\x02 \x01(\bR\vpartitioned\x12-\n" +
 	"\x12distinct_positions\x18\x03 \x01(\bR\x11distinctPositions\x12\x1c\n" +
-	"\tchangelog\x18\x04 \x01(\bR\tchangelog\"7\n" +
+	"\tchangelog\x18\x04 \x01(\bR\tchangelog\x12\x16\n" +
+	"\x06gauged\x18\x05 \x01(\bR\x06gauged\"7\n" +
 	"\aProblem\x12\x12\n" +
 	"\x04path\x18\x01 \x03(\tR\x04path\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\"\xb3\x01\n" +
@@ -3510,14 +3656,23 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\x04time\x18\x02 \x01(\x03H\x00R\x04time\x88\x01\x01\x12\x14\n" +
 	"\x05whole\x18\x03 \x01(\bR\x05whole\x12\x1a\n" +
 	"\breplaces\x18\x04 \x01(\bR\breplacesB\a\n" +
-	"\x05_time\"\xca\x01\n" +
+	"\x05_time\"\xe2\x01\n" +
 	"\x05Batch\x12\x16\n" +
 	"\x06origin\x18\x01 \x01(\tR\x06origin\x12\x14\n" +
 	"\x05first\x18\x02 \x01(\x03R\x05first\x121\n" +
 	"\x06faults\x18\x03 \x03(\v2\x19.starload.plugin.v1.FaultR\x06faults\x126\n" +
 	"\tunchanged\x18\x04 \x03(\v2\x18.starload.plugin.v1.CellR\tunchanged\x12\x12\n" +
 	"\x04done\x18\x05 \x01(\x03R\x04done\x12\x14\n" +
-	"\x05total\x18\x06 \x01(\x03R\x05total\".\n" +
+	"\x05total\x18\x06 \x01(\x03R\x05total\x12\x16\n" +
+	"\x06header\x18\a \x01(\fR\x06header\"\xe2\x01\n" +
+	"\vLagResponse\x12/\n" +
+	"\x05error\x18\x01 \x01(\v2\x19.starload.plugin.v1.ErrorR\x05error\x12\x12\n" +
+	"\x04unit\x18\x02 \x01(\tR\x04unit\x12=\n" +
+	"\x06inputs\x18\x03 \x03(\v2%.starload.plugin.v1.LagResponse.InputR\x06inputs\x1aO\n" +
+	"\x05Input\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\bposition\x18\x02 \x01(\tR\bposition\x12\x16\n" +
+	"\x06behind\x18\x03 \x01(\x03R\x06behind\".\n" +
 	"\x04Cell\x12\x10\n" +
 	"\x03row\x18\x01 \x01(\x03R\x03row\x12\x14\n" +
 	"\x05field\x18\x02 \x01(\x03R\x05field\"e\n" +
@@ -3655,10 +3810,11 @@ const file_starload_v1_plugin_proto_rawDesc = "" +
 	"\bDescribe\x12\x19.starload.plugin.v1.Empty\x1a$.starload.plugin.v1.DescribeResponse\x12I\n" +
 	"\aInspect\x12\x19.starload.plugin.v1.Block\x1a#.starload.plugin.v1.InspectResponse\x12I\n" +
 	"\x04Open\x12\x1f.starload.plugin.v1.OpenRequest\x1a .starload.plugin.v1.OpenResponse\x12?\n" +
-	"\x05Close\x12\x19.starload.plugin.v1.Empty\x1a\x1b.starload.plugin.v1.Outcome2\xa2\x01\n" +
+	"\x05Close\x12\x19.starload.plugin.v1.Empty\x1a\x1b.starload.plugin.v1.Outcome2\xe9\x01\n" +
 	"\x06Source\x12M\n" +
 	"\x04Read\x12\x1f.starload.plugin.v1.ReadRequest\x1a .starload.plugin.v1.ReadResponse(\x010\x01\x12I\n" +
-	"\vAcknowledge\x12\x1d.starload.plugin.v1.Positions\x1a\x1b.starload.plugin.v1.Outcome2`\n" +
+	"\vAcknowledge\x12\x1d.starload.plugin.v1.Positions\x1a\x1b.starload.plugin.v1.Outcome\x12E\n" +
+	"\x03Lag\x12\x1d.starload.plugin.v1.Positions\x1a\x1f.starload.plugin.v1.LagResponse2`\n" +
 	"\x03SCD\x12Y\n" +
 	"\bVersions\x12#.starload.plugin.v1.VersionsRequest\x1a$.starload.plugin.v1.VersionsResponse(\x010\x012\xd3\x03\n" +
 	"\x06KeyMap\x12J\n" +
@@ -3690,61 +3846,63 @@ func file_starload_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_starload_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_starload_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 52)
+var file_starload_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 54)
 var file_starload_v1_plugin_proto_goTypes = []any{
-	(Error_Severity)(0),      // 0: starload.plugin.v1.Error.Severity
-	(*Empty)(nil),            // 1: starload.plugin.v1.Empty
-	(*Error)(nil),            // 2: starload.plugin.v1.Error
-	(*Outcome)(nil),          // 3: starload.plugin.v1.Outcome
-	(*DescribeResponse)(nil), // 4: starload.plugin.v1.DescribeResponse
-	(*Description)(nil),      // 5: starload.plugin.v1.Description
-	(*Block)(nil),            // 6: starload.plugin.v1.Block
-	(*InspectResponse)(nil),  // 7: starload.plugin.v1.InspectResponse
-	(*Problem)(nil),          // 8: starload.plugin.v1.Problem
-	(*OpenRequest)(nil),      // 9: starload.plugin.v1.OpenRequest
-	(*OpenResponse)(nil),     // 10: starload.plugin.v1.OpenResponse
-	(*Field)(nil),            // 11: starload.plugin.v1.Field
-	(*Positions)(nil),        // 12: starload.plugin.v1.Positions
-	(*ReadRequest)(nil),      // 13: starload.plugin.v1.ReadRequest
-	(*Start)(nil),            // 14: starload.plugin.v1.Start
-	(*WantedField)(nil),      // 15: starload.plugin.v1.WantedField
-	(*ReadResponse)(nil),     // 16: starload.plugin.v1.ReadResponse
-	(*Load)(nil),             // 17: starload.plugin.v1.Load
-	(*Batch)(nil),            // 18: starload.plugin.v1.Batch
-	(*Cell)(nil),             // 19: starload.plugin.v1.Cell
-	(*Fault)(nil),            // 20: starload.plugin.v1.Fault
-	(*VersionsRequest)(nil),  // 21: starload.plugin.v1.VersionsRequest
-	(*VersionsResponse)(nil), // 22: starload.plugin.v1.VersionsResponse
-	(*ApplyRequest)(nil),     // 23: starload.plugin.v1.ApplyRequest
-	(*ResolveRequest)(nil),   // 24: starload.plugin.v1.ResolveRequest
-	(*ResolveResponse)(nil),  // 25: starload.plugin.v1.ResolveResponse
-	(*SizeResponse)(nil),     // 26: starload.plugin.v1.SizeResponse
-	(*KeyState)(nil),         // 27: starload.plugin.v1.KeyState
-	(*StoredRequest)(nil),    // 28: starload.plugin.v1.StoredRequest
-	(*StoredResponse)(nil),   // 29: starload.plugin.v1.StoredResponse
-	(*RestoreResponse)(nil),  // 30: starload.plugin.v1.RestoreResponse
-	(*SealRequest)(nil),      // 31: starload.plugin.v1.SealRequest
-	(*WriteRequest)(nil),     // 32: starload.plugin.v1.WriteRequest
-	(*FlushResponse)(nil),    // 33: starload.plugin.v1.FlushResponse
-	(*PublishRequest)(nil),   // 34: starload.plugin.v1.PublishRequest
-	(*TxRequest)(nil),        // 35: starload.plugin.v1.TxRequest
-	(*TxResponse)(nil),       // 36: starload.plugin.v1.TxResponse
-	(*Begin)(nil),            // 37: starload.plugin.v1.Begin
-	(*Lock)(nil),             // 38: starload.plugin.v1.Lock
-	(*Names)(nil),            // 39: starload.plugin.v1.Names
-	(*Table)(nil),            // 40: starload.plugin.v1.Table
-	(*Release)(nil),          // 41: starload.plugin.v1.Release
-	(*Column)(nil),           // 42: starload.plugin.v1.Column
-	(*Rename)(nil),           // 43: starload.plugin.v1.Rename
-	(*Selection)(nil),        // 44: starload.plugin.v1.Selection
-	(*Condition)(nil),        // 45: starload.plugin.v1.Condition
-	(*Assignment)(nil),       // 46: starload.plugin.v1.Assignment
-	(*Summary)(nil),          // 47: starload.plugin.v1.Summary
-	(*Join)(nil),             // 48: starload.plugin.v1.Join
-	(*Term)(nil),             // 49: starload.plugin.v1.Term
-	(*Measure)(nil),          // 50: starload.plugin.v1.Measure
-	(*QueryRequest)(nil),     // 51: starload.plugin.v1.QueryRequest
-	nil,                      // 52: starload.plugin.v1.Positions.ValuesEntry
+	(Error_Severity)(0),       // 0: starload.plugin.v1.Error.Severity
+	(*Empty)(nil),             // 1: starload.plugin.v1.Empty
+	(*Error)(nil),             // 2: starload.plugin.v1.Error
+	(*Outcome)(nil),           // 3: starload.plugin.v1.Outcome
+	(*DescribeResponse)(nil),  // 4: starload.plugin.v1.DescribeResponse
+	(*Description)(nil),       // 5: starload.plugin.v1.Description
+	(*Block)(nil),             // 6: starload.plugin.v1.Block
+	(*InspectResponse)(nil),   // 7: starload.plugin.v1.InspectResponse
+	(*Problem)(nil),           // 8: starload.plugin.v1.Problem
+	(*OpenRequest)(nil),       // 9: starload.plugin.v1.OpenRequest
+	(*OpenResponse)(nil),      // 10: starload.plugin.v1.OpenResponse
+	(*Field)(nil),             // 11: starload.plugin.v1.Field
+	(*Positions)(nil),         // 12: starload.plugin.v1.Positions
+	(*ReadRequest)(nil),       // 13: starload.plugin.v1.ReadRequest
+	(*Start)(nil),             // 14: starload.plugin.v1.Start
+	(*WantedField)(nil),       // 15: starload.plugin.v1.WantedField
+	(*ReadResponse)(nil),      // 16: starload.plugin.v1.ReadResponse
+	(*Load)(nil),              // 17: starload.plugin.v1.Load
+	(*Batch)(nil),             // 18: starload.plugin.v1.Batch
+	(*LagResponse)(nil),       // 19: starload.plugin.v1.LagResponse
+	(*Cell)(nil),              // 20: starload.plugin.v1.Cell
+	(*Fault)(nil),             // 21: starload.plugin.v1.Fault
+	(*VersionsRequest)(nil),   // 22: starload.plugin.v1.VersionsRequest
+	(*VersionsResponse)(nil),  // 23: starload.plugin.v1.VersionsResponse
+	(*ApplyRequest)(nil),      // 24: starload.plugin.v1.ApplyRequest
+	(*ResolveRequest)(nil),    // 25: starload.plugin.v1.ResolveRequest
+	(*ResolveResponse)(nil),   // 26: starload.plugin.v1.ResolveResponse
+	(*SizeResponse)(nil),      // 27: starload.plugin.v1.SizeResponse
+	(*KeyState)(nil),          // 28: starload.plugin.v1.KeyState
+	(*StoredRequest)(nil),     // 29: starload.plugin.v1.StoredRequest
+	(*StoredResponse)(nil),    // 30: starload.plugin.v1.StoredResponse
+	(*RestoreResponse)(nil),   // 31: starload.plugin.v1.RestoreResponse
+	(*SealRequest)(nil),       // 32: starload.plugin.v1.SealRequest
+	(*WriteRequest)(nil),      // 33: starload.plugin.v1.WriteRequest
+	(*FlushResponse)(nil),     // 34: starload.plugin.v1.FlushResponse
+	(*PublishRequest)(nil),    // 35: starload.plugin.v1.PublishRequest
+	(*TxRequest)(nil),         // 36: starload.plugin.v1.TxRequest
+	(*TxResponse)(nil),        // 37: starload.plugin.v1.TxResponse
+	(*Begin)(nil),             // 38: starload.plugin.v1.Begin
+	(*Lock)(nil),              // 39: starload.plugin.v1.Lock
+	(*Names)(nil),             // 40: starload.plugin.v1.Names
+	(*Table)(nil),             // 41: starload.plugin.v1.Table
+	(*Release)(nil),           // 42: starload.plugin.v1.Release
+	(*Column)(nil),            // 43: starload.plugin.v1.Column
+	(*Rename)(nil),            // 44: starload.plugin.v1.Rename
+	(*Selection)(nil),         // 45: starload.plugin.v1.Selection
+	(*Condition)(nil),         // 46: starload.plugin.v1.Condition
+	(*Assignment)(nil),        // 47: starload.plugin.v1.Assignment
+	(*Summary)(nil),           // 48: starload.plugin.v1.Summary
+	(*Join)(nil),              // 49: starload.plugin.v1.Join
+	(*Term)(nil),              // 50: starload.plugin.v1.Term
+	(*Measure)(nil),           // 51: starload.plugin.v1.Measure
+	(*QueryRequest)(nil),      // 52: starload.plugin.v1.QueryRequest
+	nil,                       // 53: starload.plugin.v1.Positions.ValuesEntry
+	(*LagResponse_Input)(nil), // 54: starload.plugin.v1.LagResponse.Input
 }
 var file_starload_v1_plugin_proto_depIdxs = []int32{
 	0,  // 0: starload.plugin.v1.Error.severity:type_name -> starload.plugin.v1.Error.Severity
@@ -3753,7 +3911,7 @@ var file_starload_v1_plugin_proto_depIdxs = []int32{
 	8,  // 3: starload.plugin.v1.InspectResponse.problems:type_name -> starload.plugin.v1.Problem
 	6,  // 4: starload.plugin.v1.OpenRequest.block:type_name -> starload.plugin.v1.Block
 	2,  // 5: starload.plugin.v1.OpenResponse.error:type_name -> starload.plugin.v1.Error
-	52, // 6: starload.plugin.v1.Positions.values:type_name -> starload.plugin.v1.Positions.ValuesEntry
+	53, // 6: starload.plugin.v1.Positions.values:type_name -> starload.plugin.v1.Positions.ValuesEntry
 	14, // 7: starload.plugin.v1.ReadRequest.start:type_name -> starload.plugin.v1.Start
 	12, // 8: starload.plugin.v1.ReadRequest.positions:type_name -> starload.plugin.v1.Positions
 	1,  // 9: starload.plugin.v1.ReadRequest.checkpointed:type_name -> starload.plugin.v1.Empty
@@ -3766,86 +3924,90 @@ var file_starload_v1_plugin_proto_depIdxs = []int32{
 	1,  // 16: starload.plugin.v1.ReadResponse.caught_up:type_name -> starload.plugin.v1.Empty
 	1,  // 17: starload.plugin.v1.ReadResponse.ask_positions:type_name -> starload.plugin.v1.Empty
 	3,  // 18: starload.plugin.v1.ReadResponse.end:type_name -> starload.plugin.v1.Outcome
-	20, // 19: starload.plugin.v1.Batch.faults:type_name -> starload.plugin.v1.Fault
-	19, // 20: starload.plugin.v1.Batch.unchanged:type_name -> starload.plugin.v1.Cell
-	19, // 21: starload.plugin.v1.Fault.cell:type_name -> starload.plugin.v1.Cell
-	2,  // 22: starload.plugin.v1.VersionsResponse.error:type_name -> starload.plugin.v1.Error
-	2,  // 23: starload.plugin.v1.ResolveResponse.error:type_name -> starload.plugin.v1.Error
-	2,  // 24: starload.plugin.v1.SizeResponse.error:type_name -> starload.plugin.v1.Error
-	2,  // 25: starload.plugin.v1.StoredResponse.error:type_name -> starload.plugin.v1.Error
-	27, // 26: starload.plugin.v1.StoredResponse.state:type_name -> starload.plugin.v1.KeyState
-	2,  // 27: starload.plugin.v1.RestoreResponse.error:type_name -> starload.plugin.v1.Error
-	27, // 28: starload.plugin.v1.SealRequest.state:type_name -> starload.plugin.v1.KeyState
-	2,  // 29: starload.plugin.v1.FlushResponse.error:type_name -> starload.plugin.v1.Error
-	37, // 30: starload.plugin.v1.TxRequest.begin:type_name -> starload.plugin.v1.Begin
-	39, // 31: starload.plugin.v1.TxRequest.tables:type_name -> starload.plugin.v1.Names
-	40, // 32: starload.plugin.v1.TxRequest.ensure:type_name -> starload.plugin.v1.Table
-	43, // 33: starload.plugin.v1.TxRequest.rename:type_name -> starload.plugin.v1.Rename
-	44, // 34: starload.plugin.v1.TxRequest.scan:type_name -> starload.plugin.v1.Selection
-	44, // 35: starload.plugin.v1.TxRequest.update:type_name -> starload.plugin.v1.Selection
-	44, // 36: starload.plugin.v1.TxRequest.delete:type_name -> starload.plugin.v1.Selection
-	1,  // 37: starload.plugin.v1.TxRequest.commit:type_name -> starload.plugin.v1.Empty
-	40, // 38: starload.plugin.v1.TxRequest.explain:type_name -> starload.plugin.v1.Table
-	47, // 39: starload.plugin.v1.TxRequest.summarize:type_name -> starload.plugin.v1.Summary
-	2,  // 40: starload.plugin.v1.TxResponse.error:type_name -> starload.plugin.v1.Error
-	40, // 41: starload.plugin.v1.TxResponse.tables:type_name -> starload.plugin.v1.Table
-	38, // 42: starload.plugin.v1.Begin.locks:type_name -> starload.plugin.v1.Lock
-	42, // 43: starload.plugin.v1.Table.columns:type_name -> starload.plugin.v1.Column
-	39, // 44: starload.plugin.v1.Table.indexes:type_name -> starload.plugin.v1.Names
-	41, // 45: starload.plugin.v1.Table.release:type_name -> starload.plugin.v1.Release
-	11, // 46: starload.plugin.v1.Column.field:type_name -> starload.plugin.v1.Field
-	45, // 47: starload.plugin.v1.Selection.on:type_name -> starload.plugin.v1.Condition
-	11, // 48: starload.plugin.v1.Selection.fields:type_name -> starload.plugin.v1.Field
-	46, // 49: starload.plugin.v1.Selection.set:type_name -> starload.plugin.v1.Assignment
-	44, // 50: starload.plugin.v1.Summary.selection:type_name -> starload.plugin.v1.Selection
-	48, // 51: starload.plugin.v1.Summary.joins:type_name -> starload.plugin.v1.Join
-	49, // 52: starload.plugin.v1.Summary.terms:type_name -> starload.plugin.v1.Term
-	50, // 53: starload.plugin.v1.Summary.measures:type_name -> starload.plugin.v1.Measure
-	49, // 54: starload.plugin.v1.Join.on:type_name -> starload.plugin.v1.Term
-	11, // 55: starload.plugin.v1.Measure.field:type_name -> starload.plugin.v1.Field
-	1,  // 56: starload.plugin.v1.Plugin.Describe:input_type -> starload.plugin.v1.Empty
-	6,  // 57: starload.plugin.v1.Plugin.Inspect:input_type -> starload.plugin.v1.Block
-	9,  // 58: starload.plugin.v1.Plugin.Open:input_type -> starload.plugin.v1.OpenRequest
-	1,  // 59: starload.plugin.v1.Plugin.Close:input_type -> starload.plugin.v1.Empty
-	13, // 60: starload.plugin.v1.Source.Read:input_type -> starload.plugin.v1.ReadRequest
-	12, // 61: starload.plugin.v1.Source.Acknowledge:input_type -> starload.plugin.v1.Positions
-	21, // 62: starload.plugin.v1.SCD.Versions:input_type -> starload.plugin.v1.VersionsRequest
-	23, // 63: starload.plugin.v1.KeyMap.Apply:input_type -> starload.plugin.v1.ApplyRequest
-	24, // 64: starload.plugin.v1.KeyMap.Resolve:input_type -> starload.plugin.v1.ResolveRequest
-	1,  // 65: starload.plugin.v1.KeyMap.Size:input_type -> starload.plugin.v1.Empty
-	28, // 66: starload.plugin.v1.KeyMap.Stored:input_type -> starload.plugin.v1.StoredRequest
-	1,  // 67: starload.plugin.v1.KeyMap.Restore:input_type -> starload.plugin.v1.Empty
-	31, // 68: starload.plugin.v1.KeyMap.Seal:input_type -> starload.plugin.v1.SealRequest
-	32, // 69: starload.plugin.v1.Sink.Write:input_type -> starload.plugin.v1.WriteRequest
-	1,  // 70: starload.plugin.v1.Sink.Flush:input_type -> starload.plugin.v1.Empty
-	34, // 71: starload.plugin.v1.Sink.Publish:input_type -> starload.plugin.v1.PublishRequest
-	1,  // 72: starload.plugin.v1.Sink.Discard:input_type -> starload.plugin.v1.Empty
-	35, // 73: starload.plugin.v1.Warehouse.Transact:input_type -> starload.plugin.v1.TxRequest
-	51, // 74: starload.plugin.v1.Warehouse.Query:input_type -> starload.plugin.v1.QueryRequest
-	4,  // 75: starload.plugin.v1.Plugin.Describe:output_type -> starload.plugin.v1.DescribeResponse
-	7,  // 76: starload.plugin.v1.Plugin.Inspect:output_type -> starload.plugin.v1.InspectResponse
-	10, // 77: starload.plugin.v1.Plugin.Open:output_type -> starload.plugin.v1.OpenResponse
-	3,  // 78: starload.plugin.v1.Plugin.Close:output_type -> starload.plugin.v1.Outcome
-	16, // 79: starload.plugin.v1.Source.Read:output_type -> starload.plugin.v1.ReadResponse
-	3,  // 80: starload.plugin.v1.Source.Acknowledge:output_type -> starload.plugin.v1.Outcome
-	22, // 81: starload.plugin.v1.SCD.Versions:output_type -> starload.plugin.v1.VersionsResponse
-	3,  // 82: starload.plugin.v1.KeyMap.Apply:output_type -> starload.plugin.v1.Outcome
-	25, // 83: starload.plugin.v1.KeyMap.Resolve:output_type -> starload.plugin.v1.ResolveResponse
-	26, // 84: starload.plugin.v1.KeyMap.Size:output_type -> starload.plugin.v1.SizeResponse
-	29, // 85: starload.plugin.v1.KeyMap.Stored:output_type -> starload.plugin.v1.StoredResponse
-	30, // 86: starload.plugin.v1.KeyMap.Restore:output_type -> starload.plugin.v1.RestoreResponse
-	3,  // 87: starload.plugin.v1.KeyMap.Seal:output_type -> starload.plugin.v1.Outcome
-	3,  // 88: starload.plugin.v1.Sink.Write:output_type -> starload.plugin.v1.Outcome
-	33, // 89: starload.plugin.v1.Sink.Flush:output_type -> starload.plugin.v1.FlushResponse
-	3,  // 90: starload.plugin.v1.Sink.Publish:output_type -> starload.plugin.v1.Outcome
-	3,  // 91: starload.plugin.v1.Sink.Discard:output_type -> starload.plugin.v1.Outcome
-	36, // 92: starload.plugin.v1.Warehouse.Transact:output_type -> starload.plugin.v1.TxResponse
-	36, // 93: starload.plugin.v1.Warehouse.Query:output_type -> starload.plugin.v1.TxResponse
-	75, // [75:94] is the sub-list for method output_type
-	56, // [56:75] is the sub-list for method input_type
-	56, // [56:56] is the sub-list for extension type_name
-	56, // [56:56] is the sub-list for extension extendee
-	0,  // [0:56] is the sub-list for field type_name
+	21, // 19: starload.plugin.v1.Batch.faults:type_name -> starload.plugin.v1.Fault
+	20, // 20: starload.plugin.v1.Batch.unchanged:type_name -> starload.plugin.v1.Cell
+	2,  // 21: starload.plugin.v1.LagResponse.error:type_name -> starload.plugin.v1.Error
+	54, // 22: starload.plugin.v1.LagResponse.inputs:type_name -> starload.plugin.v1.LagResponse.Input
+	20, // 23: starload.plugin.v1.Fault.cell:type_name -> starload.plugin.v1.Cell
+	2,  // 24: starload.plugin.v1.VersionsResponse.error:type_name -> starload.plugin.v1.Error
+	2,  // 25: starload.plugin.v1.ResolveResponse.error:type_name -> starload.plugin.v1.Error
+	2,  // 26: starload.plugin.v1.SizeResponse.error:type_name -> starload.plugin.v1.Error
+	2,  // 27: starload.plugin.v1.StoredResponse.error:type_name -> starload.plugin.v1.Error
+	28, // 28: starload.plugin.v1.StoredResponse.state:type_name -> starload.plugin.v1.KeyState
+	2,  // 29: starload.plugin.v1.RestoreResponse.error:type_name -> starload.plugin.v1.Error
+	28, // 30: starload.plugin.v1.SealRequest.state:type_name -> starload.plugin.v1.KeyState
+	2,  // 31: starload.plugin.v1.FlushResponse.error:type_name -> starload.plugin.v1.Error
+	38, // 32: starload.plugin.v1.TxRequest.begin:type_name -> starload.plugin.v1.Begin
+	40, // 33: starload.plugin.v1.TxRequest.tables:type_name -> starload.plugin.v1.Names
+	41, // 34: starload.plugin.v1.TxRequest.ensure:type_name -> starload.plugin.v1.Table
+	44, // 35: starload.plugin.v1.TxRequest.rename:type_name -> starload.plugin.v1.Rename
+	45, // 36: starload.plugin.v1.TxRequest.scan:type_name -> starload.plugin.v1.Selection
+	45, // 37: starload.plugin.v1.TxRequest.update:type_name -> starload.plugin.v1.Selection
+	45, // 38: starload.plugin.v1.TxRequest.delete:type_name -> starload.plugin.v1.Selection
+	1,  // 39: starload.plugin.v1.TxRequest.commit:type_name -> starload.plugin.v1.Empty
+	41, // 40: starload.plugin.v1.TxRequest.explain:type_name -> starload.plugin.v1.Table
+	48, // 41: starload.plugin.v1.TxRequest.summarize:type_name -> starload.plugin.v1.Summary
+	2,  // 42: starload.plugin.v1.TxResponse.error:type_name -> starload.plugin.v1.Error
+	41, // 43: starload.plugin.v1.TxResponse.tables:type_name -> starload.plugin.v1.Table
+	39, // 44: starload.plugin.v1.Begin.locks:type_name -> starload.plugin.v1.Lock
+	43, // 45: starload.plugin.v1.Table.columns:type_name -> starload.plugin.v1.Column
+	40, // 46: starload.plugin.v1.Table.indexes:type_name -> starload.plugin.v1.Names
+	42, // 47: starload.plugin.v1.Table.release:type_name -> starload.plugin.v1.Release
+	11, // 48: starload.plugin.v1.Column.field:type_name -> starload.plugin.v1.Field
+	46, // 49: starload.plugin.v1.Selection.on:type_name -> starload.plugin.v1.Condition
+	11, // 50: starload.plugin.v1.Selection.fields:type_name -> starload.plugin.v1.Field
+	47, // 51: starload.plugin.v1.Selection.set:type_name -> starload.plugin.v1.Assignment
+	45, // 52: starload.plugin.v1.Summary.selection:type_name -> starload.plugin.v1.Selection
+	49, // 53: starload.plugin.v1.Summary.joins:type_name -> starload.plugin.v1.Join
+	50, // 54: starload.plugin.v1.Summary.terms:type_name -> starload.plugin.v1.Term
+	51, // 55: starload.plugin.v1.Summary.measures:type_name -> starload.plugin.v1.Measure
+	50, // 56: starload.plugin.v1.Join.on:type_name -> starload.plugin.v1.Term
+	11, // 57: starload.plugin.v1.Measure.field:type_name -> starload.plugin.v1.Field
+	1,  // 58: starload.plugin.v1.Plugin.Describe:input_type -> starload.plugin.v1.Empty
+	6,  // 59: starload.plugin.v1.Plugin.Inspect:input_type -> starload.plugin.v1.Block
+	9,  // 60: starload.plugin.v1.Plugin.Open:input_type -> starload.plugin.v1.OpenRequest
+	1,  // 61: starload.plugin.v1.Plugin.Close:input_type -> starload.plugin.v1.Empty
+	13, // 62: starload.plugin.v1.Source.Read:input_type -> starload.plugin.v1.ReadRequest
+	12, // 63: starload.plugin.v1.Source.Acknowledge:input_type -> starload.plugin.v1.Positions
+	12, // 64: starload.plugin.v1.Source.Lag:input_type -> starload.plugin.v1.Positions
+	22, // 65: starload.plugin.v1.SCD.Versions:input_type -> starload.plugin.v1.VersionsRequest
+	24, // 66: starload.plugin.v1.KeyMap.Apply:input_type -> starload.plugin.v1.ApplyRequest
+	25, // 67: starload.plugin.v1.KeyMap.Resolve:input_type -> starload.plugin.v1.ResolveRequest
+	1,  // 68: starload.plugin.v1.KeyMap.Size:input_type -> starload.plugin.v1.Empty
+	29, // 69: starload.plugin.v1.KeyMap.Stored:input_type -> starload.plugin.v1.StoredRequest
+	1,  // 70: starload.plugin.v1.KeyMap.Restore:input_type -> starload.plugin.v1.Empty
+	32, // 71: starload.plugin.v1.KeyMap.Seal:input_type -> starload.plugin.v1.SealRequest
+	33, // 72: starload.plugin.v1.Sink.Write:input_type -> starload.plugin.v1.WriteRequest
+	1,  // 73: starload.plugin.v1.Sink.Flush:input_type -> starload.plugin.v1.Empty
+	35, // 74: starload.plugin.v1.Sink.Publish:input_type -> starload.plugin.v1.PublishRequest
+	1,  // 75: starload.plugin.v1.Sink.Discard:input_type -> starload.plugin.v1.Empty
+	36, // 76: starload.plugin.v1.Warehouse.Transact:input_type -> starload.plugin.v1.TxRequest
+	52, // 77: starload.plugin.v1.Warehouse.Query:input_type -> starload.plugin.v1.QueryRequest
+	4,  // 78: starload.plugin.v1.Plugin.Describe:output_type -> starload.plugin.v1.DescribeResponse
+	7,  // 79: starload.plugin.v1.Plugin.Inspect:output_type -> starload.plugin.v1.InspectResponse
+	10, // 80: starload.plugin.v1.Plugin.Open:output_type -> starload.plugin.v1.OpenResponse
+	3,  // 81: starload.plugin.v1.Plugin.Close:output_type -> starload.plugin.v1.Outcome
+	16, // 82: starload.plugin.v1.Source.Read:output_type -> starload.plugin.v1.ReadResponse
+	3,  // 83: starload.plugin.v1.Source.Acknowledge:output_type -> starload.plugin.v1.Outcome
+	19, // 84: starload.plugin.v1.Source.Lag:output_type -> starload.plugin.v1.LagResponse
+	23, // 85: starload.plugin.v1.SCD.Versions:output_type -> starload.plugin.v1.VersionsResponse
+	3,  // 86: starload.plugin.v1.KeyMap.Apply:output_type -> starload.plugin.v1.Outcome
+	26, // 87: starload.plugin.v1.KeyMap.Resolve:output_type -> starload.plugin.v1.ResolveResponse
+	27, // 88: starload.plugin.v1.KeyMap.Size:output_type -> starload.plugin.v1.SizeResponse
+	30, // 89: starload.plugin.v1.KeyMap.Stored:output_type -> starload.plugin.v1.StoredResponse
+	31, // 90: starload.plugin.v1.KeyMap.Restore:output_type -> starload.plugin.v1.RestoreResponse
+	3,  // 91: starload.plugin.v1.KeyMap.Seal:output_type -> starload.plugin.v1.Outcome
+	3,  // 92: starload.plugin.v1.Sink.Write:output_type -> starload.plugin.v1.Outcome
+	34, // 93: starload.plugin.v1.Sink.Flush:output_type -> starload.plugin.v1.FlushResponse
+	3,  // 94: starload.plugin.v1.Sink.Publish:output_type -> starload.plugin.v1.Outcome
+	3,  // 95: starload.plugin.v1.Sink.Discard:output_type -> starload.plugin.v1.Outcome
+	37, // 96: starload.plugin.v1.Warehouse.Transact:output_type -> starload.plugin.v1.TxResponse
+	37, // 97: starload.plugin.v1.Warehouse.Query:output_type -> starload.plugin.v1.TxResponse
+	78, // [78:98] is the sub-list for method output_type
+	58, // [58:78] is the sub-list for method input_type
+	58, // [58:58] is the sub-list for extension type_name
+	58, // [58:58] is the sub-list for extension extendee
+	0,  // [0:58] is the sub-list for field type_name
 }
 
 func init() { file_starload_v1_plugin_proto_init() }
@@ -3868,7 +4030,7 @@ func file_starload_v1_plugin_proto_init() {
 		(*ReadResponse_End)(nil),
 	}
 	file_starload_v1_plugin_proto_msgTypes[16].OneofWrappers = []any{}
-	file_starload_v1_plugin_proto_msgTypes[34].OneofWrappers = []any{
+	file_starload_v1_plugin_proto_msgTypes[35].OneofWrappers = []any{
 		(*TxRequest_Begin)(nil),
 		(*TxRequest_Tables)(nil),
 		(*TxRequest_Ensure)(nil),
@@ -3889,7 +4051,7 @@ func file_starload_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_starload_v1_plugin_proto_rawDesc), len(file_starload_v1_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   52,
+			NumMessages:   54,
 			NumExtensions: 0,
 			NumServices:   6,
 		},

@@ -283,6 +283,7 @@ var Plugin_ServiceDesc = grpc.ServiceDesc{
 const (
 	Source_Read_FullMethodName        = "/starload.plugin.v1.Source/Read"
 	Source_Acknowledge_FullMethodName = "/starload.plugin.v1.Source/Acknowledge"
+	Source_Lag_FullMethodName         = "/starload.plugin.v1.Source/Lag"
 )
 
 // SourceClient is the client API for Source service.
@@ -295,6 +296,8 @@ type SourceClient interface {
 	Read(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ReadRequest, ReadResponse], error)
 	// Acknowledge is called beside Read, if OpenResponse.acknowledger is set, with positions that have committed.
 	Acknowledge(ctx context.Context, in *Positions, opts ...grpc.CallOption) (*Outcome, error)
+	// Lag says, if InspectResponse.gauged is set, how much lies past the positions. It disturbs no reader.
+	Lag(ctx context.Context, in *Positions, opts ...grpc.CallOption) (*LagResponse, error)
 }
 
 type sourceClient struct {
@@ -328,6 +331,16 @@ func (c *sourceClient) Acknowledge(ctx context.Context, in *Positions, opts ...g
 	return out, nil
 }
 
+func (c *sourceClient) Lag(ctx context.Context, in *Positions, opts ...grpc.CallOption) (*LagResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LagResponse)
+	err := c.cc.Invoke(ctx, Source_Lag_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // SourceServer is the server API for Source service.
 // All implementations must embed UnimplementedSourceServer
 // for forward compatibility.
@@ -338,6 +351,8 @@ type SourceServer interface {
 	Read(grpc.BidiStreamingServer[ReadRequest, ReadResponse]) error
 	// Acknowledge is called beside Read, if OpenResponse.acknowledger is set, with positions that have committed.
 	Acknowledge(context.Context, *Positions) (*Outcome, error)
+	// Lag says, if InspectResponse.gauged is set, how much lies past the positions. It disturbs no reader.
+	Lag(context.Context, *Positions) (*LagResponse, error)
 	mustEmbedUnimplementedSourceServer()
 }
 
@@ -353,6 +368,9 @@ func (UnimplementedSourceServer) Read(grpc.BidiStreamingServer[ReadRequest, Read
 }
 func (UnimplementedSourceServer) Acknowledge(context.Context, *Positions) (*Outcome, error) {
 	return nil, status.Error(codes.Unimplemented, "method Acknowledge not implemented")
+}
+func (UnimplementedSourceServer) Lag(context.Context, *Positions) (*LagResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Lag not implemented")
 }
 func (UnimplementedSourceServer) mustEmbedUnimplementedSourceServer() {}
 func (UnimplementedSourceServer) testEmbeddedByValue()                {}
@@ -400,6 +418,24 @@ func _Source_Acknowledge_Handler(srv interface{}, ctx context.Context, dec func(
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Source_Lag_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Positions)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SourceServer).Lag(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Source_Lag_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SourceServer).Lag(ctx, req.(*Positions))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Source_ServiceDesc is the grpc.ServiceDesc for Source service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -410,6 +446,10 @@ var Source_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Acknowledge",
 			Handler:    _Source_Acknowledge_Handler,
+		},
+		{
+			MethodName: "Lag",
+			Handler:    _Source_Lag_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -40,7 +40,7 @@ func (a *app) withPipeline(command *cobra.Command, work func(*cobra.Command, *pi
 	return command
 }
 
-// withWarehouse opens a pipeline's warehouse for the length of some work.
+// withWarehouse opens a pipeline's warehouse, or joins the process that holds it, for the length of some work.
 func (a *app) withWarehouse(ctx context.Context, p *pipeline.Pipeline, work func(sdk.Warehouse) error) error {
 	return openWarehouse(ctx, p, run.Env(p, "", a.console.logger()), work)
 }
@@ -53,7 +53,7 @@ func (a *app) readWarehouse(ctx context.Context, p *pipeline.Pipeline, work func
 }
 
 func openWarehouse(ctx context.Context, p *pipeline.Pipeline, env sdk.Env, work func(sdk.Warehouse) error) error {
-	warehouse, err := pipeline.Open[sdk.Warehouse](ctx, p.Warehouse, env)
+	warehouse, err := host.Join(pipeline.Open[sdk.Warehouse](ctx, p.Warehouse, env))
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,7 @@ type session struct {
 	conn      *duckclient.Conn
 	appender  *appender // while it is open, the connection is its own
 	staged    bool
+	wrote     bool
 	err       error // the first failure, which every later call repeats: DuckDB's COMMIT would not
 }
 
@@ -55,6 +56,8 @@ func (s *session) Exec(ctx context.Context, statement sqlwarehouse.Statement) (c
 	err = s.do(ctx, func() error {
 		return s.conn.Run(ctx, statement, func(result *duck.Result) error {
 			count = int64(duck.RowsChanged(result))
+			kind := duck.ResultStatementType(*result)
+			s.wrote = s.wrote || count > 0 || kind != duck.StatementTypeUpdate && kind != duck.StatementTypeDelete
 			return nil
 		})
 	})
@@ -71,6 +74,7 @@ func (s *session) Select(ctx context.Context, statement sqlwarehouse.Statement, 
 }
 
 func (s *session) Load(ctx context.Context, table string, fields []column.Field, rows arrow.RecordBatch) error {
+	s.wrote = s.wrote || table != stageTable
 	if a := s.appender; a == nil || a.table != table || !slices.Equal(a.fields, fields) {
 		_ = s.do(ctx, func() error { // the session keeps the error
 			if err := s.warehouse.limits.fit(ctx, s.conn, len(fields)); err != nil {
@@ -88,7 +92,7 @@ func (s *session) Load(ctx context.Context, table string, fields []column.Field,
 
 func (s *session) Stage(ctx context.Context, fields []column.Field, rows arrow.RecordBatch, _ []string) (string, error) {
 	s.staged = true
-	if _, err := s.Exec(ctx, createStage(fields)); err != nil {
+	if err := s.do(ctx, func() error { return s.conn.Run(ctx, createStage(fields), duckclient.ResultError) }); err != nil {
 		return "", err
 	}
 	return stageTable, s.Load(ctx, stageTable, fields, rows)
@@ -111,6 +115,9 @@ func (s *session) Commit(ctx context.Context) error {
 		}
 		if err := s.exec(ctx, "COMMIT"); err != nil {
 			return err
+		}
+		if s.wrote {
+			s.warehouse.changed.Store(true)
 		}
 		s.warehouse.release(s.conn, true)
 		s.conn = nil

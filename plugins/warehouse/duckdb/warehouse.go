@@ -12,10 +12,13 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/starload/starload/plugins/warehouse/duckclient"
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk"
+	"github.com/starload/starload/sdk/wire"
 )
 
 var errClosed = errors.New("the warehouse is closed")
@@ -23,6 +26,11 @@ var errClosed = errors.New("the warehouse is closed")
 type warehouse struct {
 	limits limits
 	locks  sdk.LockTable
+	share  *sdk.Share // or nil
+	copier *copier    // or nil
+	// changed says that rows or tables have been written since the last copy began.
+	changed atomic.Bool
+	closing sync.Once
 
 	mu     sync.Mutex
 	db     *duckclient.Database
@@ -31,7 +39,7 @@ type warehouse struct {
 	closed bool
 }
 
-func open(_ context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
+func open(ctx context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
 	w := &warehouse{limits: limits{fixed: s.MemoryLimit != "", megabytes: loadingMegabytes}}
 	path := env.Path(cmp.Or(s.Path, env.Pipeline+".duckdb"))
 	_, err := os.Stat(path)
@@ -43,18 +51,55 @@ func open(_ context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
 	if path, err = resolve(path); err != nil {
 		return nil, err
 	}
-	w.db, err = duckclient.Open(path, duckclient.Options{
+	if s.Copy != "" && !env.DryRun {
+		if w.copier, err = newCopier(w, path, env.Path(s.Copy)); err != nil {
+			return nil, err
+		}
+	}
+	w.db, err = take(ctx, path, duckclient.Options{
 		"memory_limit":                 cmp.Or(s.MemoryLimit, fmt.Sprint(loadingMegabytes, "MB")),
 		"temp_directory":               path + ".tmp",
 		"write_buffer_row_group_count": "1",
 		"threads":                      fmt.Sprint(loadingThreads),
 	})
-	if errors.Is(err, duckclient.ErrLocked) {
-		return nil, fmt.Errorf("%w; wait for it to end or close it, or use PostgreSQL to run several at once", err)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
+	if env.DryRun {
+		return w, nil
+	}
+	if w.share, err = sdk.NewShare(w, socketOf(path)); err != nil {
+		env.Log.Warn("other commands cannot reach the warehouse until this one ends", "error", err)
+	}
+	if w.copier != nil {
+		w.copier.start(s.CopyEvery, env.Log)
+	}
 	return w, nil
+}
+
+func socketOf(path string) string { return filepath.Join(path+".live", "socket") }
+
+// lockPatience is how long to wait for a process that has the file and does not share it. One that is starting,
+// ending or only reading soon lets go.
+const lockPatience = 3 * time.Second
+
+// take opens the file, unless another process holds it.
+func take(ctx context.Context, path string, options duckclient.Options) (*duckclient.Database, error) {
+	for deadline := time.Now().Add(lockPatience); ; {
+		db, err := duckclient.Open(path, options)
+		if !errors.Is(err, duckclient.ErrLocked) {
+			return db, err
+		}
+		err = fmt.Errorf("%w; wait for it to end or close it, or use PostgreSQL to run several at once", err)
+		if holder, unshared := wire.DialSocket(ctx, socketOf(path)); unshared == nil {
+			holder.Close()
+			return nil, &sdk.HeldError{Socket: socketOf(path), Err: err}
+		}
+		if time.Now().After(deadline) || ctx.Err() != nil {
+			return nil, err
+		}
+		time.Sleep(lockPatience / 50)
+	}
 }
 
 // resolve creates a file's folder, and returns the one name by which the file is known.
@@ -117,14 +162,25 @@ func (w *warehouse) Begin(ctx context.Context, locks ...sdk.Lock) (sdk.Tx, error
 }
 
 // Close frees the file, at once or when the last open transaction ends.
-func (w *warehouse) Close() error {
+func (w *warehouse) Close() (err error) {
+	w.closing.Do(func() {
+		if w.share != nil {
+			w.share.Close()
+		}
+		if w.copier == nil {
+			w.free()
+		} else {
+			err = w.copier.finish(w.free)
+		}
+	})
+	return err
+}
+
+func (w *warehouse) free() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !w.closed {
-		w.closed = true
-		w.closeIfUnused()
-	}
-	return nil
+	w.closed = true
+	w.closeIfUnused()
 }
 
 func (w *warehouse) closeIfUnused() {

@@ -12,7 +12,7 @@ class Empty(_message.Message):
     def __init__(self) -> None: ...
 
 class Error(_message.Message):
-    __slots__ = ("severity", "message", "rows")
+    __slots__ = ("severity", "message", "rows", "holder")
     class Severity(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         FATAL: _ClassVar[Error.Severity]
@@ -24,10 +24,12 @@ class Error(_message.Message):
     SEVERITY_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
+    HOLDER_FIELD_NUMBER: _ClassVar[int]
     severity: Error.Severity
     message: str
     rows: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, severity: _Optional[_Union[Error.Severity, str]] = ..., message: _Optional[str] = ..., rows: _Optional[_Iterable[int]] = ...) -> None: ...
+    holder: str
+    def __init__(self, severity: _Optional[_Union[Error.Severity, str]] = ..., message: _Optional[str] = ..., rows: _Optional[_Iterable[int]] = ..., holder: _Optional[str] = ...) -> None: ...
 
 class Outcome(_message.Message):
     __slots__ = ("error",)
@@ -64,16 +66,18 @@ class Block(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., name: _Optional[str] = ..., settings: _Optional[str] = ...) -> None: ...
 
 class InspectResponse(_message.Message):
-    __slots__ = ("problems", "partitioned", "distinct_positions", "changelog")
+    __slots__ = ("problems", "partitioned", "distinct_positions", "changelog", "gauged")
     PROBLEMS_FIELD_NUMBER: _ClassVar[int]
     PARTITIONED_FIELD_NUMBER: _ClassVar[int]
     DISTINCT_POSITIONS_FIELD_NUMBER: _ClassVar[int]
     CHANGELOG_FIELD_NUMBER: _ClassVar[int]
+    GAUGED_FIELD_NUMBER: _ClassVar[int]
     problems: _containers.RepeatedCompositeFieldContainer[Problem]
     partitioned: bool
     distinct_positions: bool
     changelog: bool
-    def __init__(self, problems: _Optional[_Iterable[_Union[Problem, _Mapping]]] = ..., partitioned: _Optional[bool] = ..., distinct_positions: _Optional[bool] = ..., changelog: _Optional[bool] = ...) -> None: ...
+    gauged: bool
+    def __init__(self, problems: _Optional[_Iterable[_Union[Problem, _Mapping]]] = ..., partitioned: _Optional[bool] = ..., distinct_positions: _Optional[bool] = ..., changelog: _Optional[bool] = ..., gauged: _Optional[bool] = ...) -> None: ...
 
 class Problem(_message.Message):
     __slots__ = ("path", "message")
@@ -205,20 +209,41 @@ class Load(_message.Message):
     def __init__(self, name: _Optional[str] = ..., time: _Optional[int] = ..., whole: _Optional[bool] = ..., replaces: _Optional[bool] = ...) -> None: ...
 
 class Batch(_message.Message):
-    __slots__ = ("origin", "first", "faults", "unchanged", "done", "total")
+    __slots__ = ("origin", "first", "faults", "unchanged", "done", "total", "header")
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     FIRST_FIELD_NUMBER: _ClassVar[int]
     FAULTS_FIELD_NUMBER: _ClassVar[int]
     UNCHANGED_FIELD_NUMBER: _ClassVar[int]
     DONE_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
+    HEADER_FIELD_NUMBER: _ClassVar[int]
     origin: str
     first: int
     faults: _containers.RepeatedCompositeFieldContainer[Fault]
     unchanged: _containers.RepeatedCompositeFieldContainer[Cell]
     done: int
     total: int
-    def __init__(self, origin: _Optional[str] = ..., first: _Optional[int] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ..., unchanged: _Optional[_Iterable[_Union[Cell, _Mapping]]] = ..., done: _Optional[int] = ..., total: _Optional[int] = ...) -> None: ...
+    header: bytes
+    def __init__(self, origin: _Optional[str] = ..., first: _Optional[int] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ..., unchanged: _Optional[_Iterable[_Union[Cell, _Mapping]]] = ..., done: _Optional[int] = ..., total: _Optional[int] = ..., header: _Optional[bytes] = ...) -> None: ...
+
+class LagResponse(_message.Message):
+    __slots__ = ("error", "unit", "inputs")
+    class Input(_message.Message):
+        __slots__ = ("name", "position", "behind")
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        POSITION_FIELD_NUMBER: _ClassVar[int]
+        BEHIND_FIELD_NUMBER: _ClassVar[int]
+        name: str
+        position: str
+        behind: int
+        def __init__(self, name: _Optional[str] = ..., position: _Optional[str] = ..., behind: _Optional[int] = ...) -> None: ...
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    UNIT_FIELD_NUMBER: _ClassVar[int]
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    error: Error
+    unit: str
+    inputs: _containers.RepeatedCompositeFieldContainer[LagResponse.Input]
+    def __init__(self, error: _Optional[_Union[Error, _Mapping]] = ..., unit: _Optional[str] = ..., inputs: _Optional[_Iterable[_Union[LagResponse.Input, _Mapping]]] = ...) -> None: ...
 
 class Cell(_message.Message):
     __slots__ = ("row", "field")
