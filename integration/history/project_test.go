@@ -64,11 +64,16 @@ func (p project) starload(plugins []sdk.Plugin, verb string, args ...string) (st
 	return status, out.String(), log.String()
 }
 
+func (p project) do(verb string, args ...string) {
+	p.t.Helper()
+	if status, out, log := p.starload(cli.Builtins(), verb, args...); status != 0 {
+		p.t.Fatalf("%s %v ended with status %d:\n%s%s", verb, args, status, out, log)
+	}
+}
+
 func (p project) run(args ...string) {
 	p.t.Helper()
-	if status, _, log := p.starload(cli.Builtins(), "run", args...); status != 0 {
-		p.t.Fatalf("run %v ended with status %d:\n%s", args, status, log)
-	}
+	p.do("run", args...)
 }
 
 func (p project) query(sql string) []string {
@@ -102,4 +107,5 @@ func (p project) expectStar(d model.Design, changes []model.Change, sales []mode
 	for _, e := range d.Expectations(changes, sales) {
 		p.expect(e.SQL, e.Rows)
 	}
+	p.do("check")
 }

@@ -16,11 +16,14 @@ import (
 // TestCases runs each file of testdata in an empty project. A file's sections are steps:
 //
 //	pipeline          becomes pipeline.yaml, with a name and a warehouse
+//	as NAME           turns to another pipeline on the same warehouse; "as NAME elsewhere" has a DuckDB file of its own
 //	edit              changes the pipeline: each line is OLD => NEW, where \n is a line break
 //	write FILE        becomes FILE
 //	append FILE       is added to FILE
 //	remove FILE
-//	$ VERB ARGS       runs starload; "exit N" is its status, and each other line is text that it must print
+//	lacks GLOB        no file matches
+//	$ VERB ARGS       runs starload; "exit N" is its status, and each other line is text that it must print,
+//	                  or after "not " must not
 //	sql               each line is a statement to run
 //	rows              the first line is a query, and the rest are its rows in any order
 func TestCases(t *testing.T) {
@@ -36,7 +39,7 @@ func TestCases(t *testing.T) {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txt"), func(t *testing.T) {
 			t.Parallel()
 			harness.Each(t, func(t *testing.T, p *harness.Project) {
-				s := script{t: t, Project: p}
+				s := script{t: t, Project: p, name: "test", pipelines: map[string]string{}}
 				for _, step := range archive.Files {
 					s.take(step.Name, string(step.Data))
 				}
@@ -47,8 +50,18 @@ func TestCases(t *testing.T) {
 
 type script struct {
 	*harness.Project
-	t        *testing.T
-	pipeline string
+	t         *testing.T
+	name      string
+	pipelines map[string]string
+}
+
+func (s *script) use(pipeline string) {
+	s.pipelines[s.name] = pipeline
+	name, warehouse := strings.TrimSuffix(s.name, " elsewhere"), s.Warehouse
+	if name != s.name {
+		warehouse = "duckdb"
+	}
+	s.Write("pipeline.yaml", pipeline+"\nname: "+name+"\nwarehouse: "+warehouse+"\n")
 }
 
 func (s *script) take(step, body string) {
@@ -56,23 +69,28 @@ func (s *script) take(step, body string) {
 	lines := strings.FieldsFunc(body, func(r rune) bool { return r == '\n' })
 	switch verb {
 	case "pipeline":
-		s.pipeline = body
-		s.Pipeline(s.pipeline)
+		s.use(body)
+	case "as":
+		s.name = argument
+		s.use(s.pipelines[s.name])
 	case "edit":
 		for _, line := range lines {
 			old, replacement, _ := strings.Cut(strings.ReplaceAll(line, `\n`, "\n"), " =>")
-			if !strings.Contains(s.pipeline, old) {
+			if !strings.Contains(s.pipelines[s.name], old) {
 				s.t.Fatalf("the pipeline has no %q to edit", old)
 			}
-			s.pipeline = strings.Replace(s.pipeline, old, strings.TrimPrefix(replacement, " "), 1)
+			s.use(strings.Replace(s.pipelines[s.name], old, strings.TrimPrefix(replacement, " "), 1))
 		}
-		s.Pipeline(s.pipeline)
+	case "lacks":
+		if found, _ := filepath.Glob(filepath.Join(s.Dir, argument)); found != nil {
+			s.t.Fatalf("there should be no %s", found)
+		}
 	case "write":
 		s.Write(argument, body)
 	case "append":
 		s.Append(argument, body)
 	case "remove":
-		if err := os.Remove(filepath.Join(s.Dir, argument)); err != nil {
+		if err := os.RemoveAll(filepath.Join(s.Dir, argument)); err != nil {
 			s.t.Fatal(err)
 		}
 	case "$":
@@ -97,8 +115,9 @@ func (s *script) command(args, lines []string) {
 	result := s.Do(status, args[0], args[1:]...)
 	printed := strings.Join(strings.Fields(result.Stdout+result.Stderr), " ")
 	for _, text := range lines {
-		if !strings.Contains(printed, strings.Join(strings.Fields(text), " ")) {
-			s.t.Fatalf("%q did not print %q:\n%s%s", args, text, result.Stdout, result.Stderr)
+		wanted, unwanted := strings.CutPrefix(text, "not ")
+		if strings.Contains(printed, strings.Join(strings.Fields(wanted), " ")) == unwanted {
+			s.t.Fatalf("%q should print %q:\n%s%s", args, text, result.Stdout, result.Stderr)
 		}
 	}
 }

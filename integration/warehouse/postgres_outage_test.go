@@ -109,3 +109,25 @@ func TestPostgresLeavesLocksWithALiveWorker(t *testing.T) {
 	check(t, errors.Join(appending.Commit(t.Context()), idle.Commit(t.Context())))
 	wantResult(t, w, "SELECT count(*) FROM small", 100_000)
 }
+
+func TestPostgresDoesNotRunOnWithACancelledQuery(t *testing.T) {
+	t.Parallel()
+	p := postgresPlace(t)
+	w, slow := p.open(t), "SELECT pg_sleep(600) -- "+p.Settings["schema"].(string)
+	running := "SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND query = '" + slow + "'"
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() { ended <- w.Query(ctx, slow, discard) }()
+	for query(t, w, running) != "1" {
+		time.Sleep(10 * time.Millisecond)
+	}
+	cancel()
+	if err := <-ended; !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	for deadline := time.Now().Add(time.Minute); query(t, w, running) != "0"; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the server is still at it")
+		}
+	}
+}

@@ -3,10 +3,12 @@
 package pgclient
 
 import (
+	"context"
 	"errors"
 	"regexp"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -28,6 +30,13 @@ func Configure(url string) (*pgxpool.Config, error) {
 		params["application_name"] = "starload"
 	}
 	return config, nil
+}
+
+// Close closes a connection. If a statement was given up, it waits until the server has been told to cancel that,
+// which would otherwise run on after the process has ended.
+func Close(ctx context.Context, conn *pgconn.PgConn) {
+	_ = conn.Close(ctx) // it is closed either way
+	<-conn.CleanupDone()
 }
 
 var lateAt = regexp.MustCompile(`^postgres(?:ql)?://(?:[^@/?#]*@[^?]*@|[^@/?#]*(?:[/#][^?]*|\?[^=]*)@)`)

@@ -14,10 +14,11 @@ import (
 	"github.com/starload/starload/sdk/column"
 )
 
-// A frozen or vanished client loses its transaction, and so its locks, in one of four ways:
+// A frozen or vanished client loses its transaction, and so its locks, in one of five ways:
 //
 //   - between statements, by idle_in_transaction_session_timeout, which a live client's heartbeat resets;
 //   - while the server writes to it, by tcp_user_timeout;
+//   - during a long statement, by client_connection_check_interval, where the server has it;
 //   - if its host has gone, by TCP keep-alives;
 //   - during a COPY, where the server has no timeout that applies, at the hands of a worker that is kept waiting.
 //     A live client ends each COPY within a few beats, so one that is still starved of data at the timeout is frozen.
@@ -30,7 +31,9 @@ func (w *warehouse) preamble() sqlwarehouse.Statement {
 	return sqlwarehouse.Statement{
 		SQL: `SELECT set_config('idle_in_transaction_session_timeout', $1, true), set_config('tcp_user_timeout', $1, true),
 			set_config('tcp_keepalives_idle', $2, true), set_config('tcp_keepalives_interval', $2, true),
-			set_config('jit', 'off', true)`,
+			set_config('jit', 'off', true),
+			CASE WHEN version() LIKE '%linux%' AND current_setting('client_connection_check_interval', true) IS NOT NULL
+			THEN set_config('client_connection_check_interval', $2, true) END`,
 		Params: sqlwarehouse.Texts(millis(w.timeout), millis(max(w.beat(), time.Second))),
 	}
 }

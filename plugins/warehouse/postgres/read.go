@@ -72,7 +72,7 @@ func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.Reco
 	}
 	// The statement may change settings, so the connection does not go back to the pool.
 	conn := pooled.Hijack().PgConn()
-	defer conn.Close(ctx)
+	defer pgclient.Close(ctx, conn)
 
 	setup := &pgconn.Batch{}
 	setup.ExecParams("BEGIN", nil, nil, nil, nil)

@@ -67,7 +67,7 @@ func (s session) Close() {
 	if !s.conn.IsBusy() {
 		_ = s.conn.Exec(ctx, "ROLLBACK").Close()
 	}
-	_ = s.conn.Close(ctx) // nothing was written
+	pgclient.Close(ctx, s.conn)
 }
 
 const moneyOID = 790
