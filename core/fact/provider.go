@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -32,7 +33,8 @@ type Provider struct {
 	// Rehearsing leaves out the sinks, and the appending of rows.
 	Rehearsing bool
 
-	tried map[int64]int64 // by lot of waiting rows, the replicas' changes at its last try
+	recovered atomic.Bool     // the sinks hold nothing of an earlier run
+	tried     map[int64]int64 // by lot of waiting rows, the replicas' changes at its last try
 }
 
 // Load runs the fact's sources. The caller fills in what config says about the run.
@@ -47,15 +49,6 @@ func (p *Provider) Load(ctx context.Context, config stream.Config) error {
 func (p *Provider) open(ctx context.Context) (*loader, error) {
 	sinks, err := p.openSinks(ctx)
 	return &loader{Provider: p, sinks: sinks}, err
-}
-
-// Publish has the sinks show the rows that have committed, and drop the rest.
-func (p *Provider) Publish(ctx context.Context) error {
-	l, err := p.open(ctx)
-	if err != nil {
-		return err
-	}
-	return l.Close()
 }
 
 func (p *Provider) keyed() bool { return len(p.Key) > 0 }

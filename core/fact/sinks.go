@@ -47,13 +47,36 @@ func (p *Provider) openSinks(ctx context.Context) (*sinks, error) {
 				"remove it from sinks, or remove `atomic`", block.Plugin.Name), s.close())
 		}
 	}
-	if len(s.open) == 0 || p.Provisional {
+	if len(s.open) == 0 || p.Provisional && p.recovered.Load() {
 		return s, nil
 	}
 	if err := ledger.Transact(ctx, p.Warehouse, func(tx sdk.Tx) error { return s.recover(ctx, tx) }, SinksLock(p.Table)); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
+	p.recovered.Store(true)
 	return s, nil
+}
+
+// Publish ends a provisional run that has committed to a warehouse: the sinks show its rows.
+func (p *Provider) Publish(ctx context.Context, committed sdk.Warehouse) error {
+	p.Warehouse, p.Provisional = committed, false
+	s, err := p.openSinks(ctx)
+	if err != nil {
+		return err
+	}
+	return s.close()
+}
+
+// Discard ends a provisional run that will not commit: the sinks drop its rows. The run still holds [SinksLock].
+func (p *Provider) Discard(ctx context.Context) error {
+	if !p.recovered.Load() {
+		return nil
+	}
+	s, err := p.openSinks(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.discard(ctx), s.close())
 }
 
 // SinksLock is held to discard what a fact's sinks have not published.
@@ -76,6 +99,13 @@ func (s *sinks) recover(ctx context.Context, tx sdk.Tx) error {
 	if err := s.publish(ctx, receipts); err != nil {
 		return err
 	}
+	if err := s.discard(ctx); err != nil {
+		return err
+	}
+	return ledger.RemoveReceipts(ctx, tx, receipts...)
+}
+
+func (s *sinks) discard(ctx context.Context) error {
 	for _, k := range s.open {
 		if publisher, ok := k.Sink.(sdk.Publisher); ok {
 			if err := publisher.Discard(ctx); err != nil {
@@ -83,7 +113,7 @@ func (s *sinks) recover(ctx context.Context, tx sdk.Tx) error {
 			}
 		}
 	}
-	return ledger.RemoveReceipts(ctx, tx, receipts...)
+	return nil
 }
 
 func (s *sinks) publish(ctx context.Context, receipts []ledger.Receipt) error {

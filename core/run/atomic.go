@@ -41,37 +41,37 @@ func (r *Run) provisionally(drain context.Context, warehouse sdk.Warehouse, work
 // loadAtomically commits a whole run at once, if it passes the checks.
 func (r *Run) loadAtomically(ctx, drain context.Context, warehouse sdk.Warehouse) error {
 	var star *schema.Star
-	committing := false
 	err := r.provisionally(drain, warehouse, func(w *nested.Warehouse) (err error) {
-		if star, err = r.load(ctx, drain, w); err != nil {
-			return err
+		if star, err = r.load(ctx, drain, w); err == nil {
+			err = r.pass(ctx, w, star)
 		}
-		if err := r.pass(ctx, w, star); err != nil {
-			return err
+		if err != nil {
+			return r.abandon(ctx, err)
 		}
-		committing = true
-		return w.Commit(ctx)
+		if err := w.Commit(ctx); err != nil {
+			return fmt.Errorf("the run may or may not have committed, so run it again: %w", err)
+		}
+		return nil
 	})
-	if err != nil && committing {
-		return fmt.Errorf("the run may or may not have committed, so run it again: %w", err)
+	if err != nil {
+		return err
 	}
 	var publishing []chore
 	for _, provider := range r.providers {
-		committed := *provider
-		committed.Warehouse, committed.Provisional = warehouse, false
-		publishing = append(publishing, committed.Publish)
-	}
-	if err != nil {
-		for _, t := range r.tasks {
-			t.tally.Reset()
-		}
-		for _, tidy := range publishing {
-			_ = tidy(ctx) // else the next run removes what the sinks were hiding
-		}
-		return fmt.Errorf("%w\nthe run is atomic, so none of it was kept", err)
+		publishing = append(publishing, func(ctx context.Context) error { return provider.Publish(ctx, warehouse) })
 	}
 	// Other pipelines' facts on these dimensions are still to be re-keyed.
 	return r.doOnce(ctx, drain, slices.Concat(publishing, []chore{r.rekeyer(warehouse, star).Pass}, r.errands(warehouse, star)))
+}
+
+func (r *Run) abandon(ctx context.Context, cause error) error {
+	for _, provider := range r.providers {
+		cause = errors.Join(cause, provider.Discard(ctx))
+	}
+	for _, t := range r.tasks {
+		t.tally.Reset()
+	}
+	return fmt.Errorf("%w\nthe run is atomic, so none of it was kept", cause)
 }
 
 func (r *Run) pass(ctx context.Context, w sdk.Warehouse, star *schema.Star) error {
