@@ -9,7 +9,9 @@ type schema = map[string]any
 
 // JSONSchema returns the JSON Schema of a block, ready for encoding/json. It takes the block as an editor sees it:
 // with YAML's own types, ${VAR} unexpanded, and one value in place of a list.
-func JSONSchema(specs []Spec) map[string]any { return RefinedJSONSchema(specs, func(string, schema) {}) }
+func JSONSchema(specs []Spec) map[string]any {
+	return RefinedJSONSchema(specs, func(string, schema) {})
+}
 
 // RefinedJSONSchema is [JSONSchema], but lets refine change the schema of each block, given the name of the setting
 // that holds the block, alone or in a list or map.

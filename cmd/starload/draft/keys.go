@@ -147,7 +147,7 @@ func (t *table) findCompositeKey(usable []*profile) {
 	slices.SortStableFunc(usable, func(a, b *profile) int { return rank(a) - rank(b) })
 	usable = usable[:min(len(usable), mostTried)]
 	for size := 2; size <= 3; size++ {
-		for set := uint(0); set < 1<<len(usable); set++ { // in this order, a set of likelier columns comes first
+		for set := range 1 << len(usable) { // in this order, a set of likelier columns comes first
 			key := t.where(func(p *profile) bool { i := slices.Index(usable, p); return i >= 0 && set&(1<<i) != 0 })
 			if len(key) == size && unique(key...) {
 				t.takeKey(!t.evident(key), key...)

@@ -39,9 +39,9 @@ type page struct {
 func Markdown(plugins []sdk.Plugin) string {
 	p := &page{sections: []section{{"Top level", pipeline.SettingsWith(plugins)}}}
 	p.WriteString(preamble)
-	for i := 0; i < len(p.sections); i++ { // a table adds the sections that it links to
-		fmt.Fprintf(p, "\n## %s\n", p.sections[i].title)
-		p.table(p.sections[i].specs)
+	for written := 0; len(p.sections) > written; written++ { // a table adds the sections that it links to
+		fmt.Fprintf(p, "\n## %s\n", p.sections[written].title)
+		p.table(p.sections[written].specs)
 	}
 	for _, slot := range pipeline.Slots() {
 		fmt.Fprintf(p, "\n## Plugins for `%s`\n", slot.Name)
