@@ -87,6 +87,9 @@ func (c *commit) apply(ctx context.Context, incoming *changes, intent intent, s 
 	if err != nil {
 		return err
 	}
+	if s != nil {
+		s.applied(g, p)
+	}
 	return g.write(ctx, p)
 }
 

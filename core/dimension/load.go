@@ -56,7 +56,7 @@ func (l loader) Prepare(ctx context.Context, rows *stream.Rows) (*batch, error) 
 		b.changes = all.take(good)
 	}
 	if m.Mode != sdk.Merge {
-		b.sighting = m.sight(rows, all, b.changes)
+		b.sighting = m.sight(rows, keys, b.changes)
 	}
 	return b, nil
 }
@@ -175,7 +175,7 @@ func (w *writer) Tx() sdk.Tx { return w.tx }
 
 func (w *writer) Close() {
 	if w.snapshot != nil {
-		w.snapshot.close()
+		w.snapshot.digests.close()
 	}
 	w.commit.Close()
 }

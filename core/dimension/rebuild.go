@@ -154,10 +154,11 @@ func (c *commit) takeHistory(ctx context.Context, twin *Manager, badRows bool) e
 	if err != nil {
 		return err
 	}
-	s := &snapshot{commit: c, name: "the reload", time: head.SnapshotAt, unsure: badRows, rows: int(head.Logged)}
+	s := c.newSnapshot("the reload", head.SnapshotAt)
+	s.unsure, s.rows = badRows, int(head.Logged)
 	snapshots := head.SnapshotAt != ledger.Earliest
 	if snapshots {
-		if err := s.readLive(ctx, nil, func([]arrow.Array) error { return nil }); err != nil {
+		if err := s.readLive(ctx, nil, func(*column.Vector, []arrow.Array) {}); err != nil {
 			return err
 		}
 	}
@@ -167,7 +168,7 @@ func (c *commit) takeHistory(ctx context.Context, twin *Manager, badRows bool) e
 			return err
 		}
 		history := c.inArrivalOrder(entries)
-		if err := s.spare(ctx, c.keyParts(history)); err != nil {
+		if err := s.spare(ctx, c.NaturalKeys(c.keyParts(history))); err != nil {
 			return err
 		}
 		if err := c.apply(ctx, history, replace, nil); err != nil {

@@ -26,26 +26,42 @@ type snapshot struct {
 	name string
 	time int64
 
-	census census
-	live   int
-	unseen keySet // the open versions of the live members that no good row has named
-	spared keySet // open versions that stay even so
+	// Members go by the key of their last version.
+	digests digestTable // of the stored values, or of the snapshot's once the member is seen
+	live    int
+	unseen  keySet // the live members that no good row has named
+	seen    keySet
+	spared  keySet // members that stay, though unseen
+
+	// Members that have no such key yet go by their IDs.
+	pending        naturalkey.Index // their rows are still to be applied
+	pendingDigests []naturalkey.ID
+	absent         naturalkey.Index // their rows delete them, and they never were
+
 	rows   int
 	unsure bool // some row's key is unreadable, so any member may be in it
 }
 
-// sighting is what a batch of a snapshot says, besides its changes.
-type sighting struct {
-	compared []naturalkey.ID // by change, a digest of the values that can alter a member
-	whole    []naturalkey.ID // by change, a digest of all but its key
-	excused  []arrow.Array   // the natural keys of bad rows
-	unsure   bool
+func (c *commit) newSnapshot(name string, at int64) *snapshot {
+	return &snapshot{commit: c, name: name, time: at, unseen: keySet{}, seen: keySet{}, spared: keySet{}}
 }
 
-func (m *Manager) sight(rows *stream.Rows, all, good *changes) sighting {
-	s := sighting{unsure: rows.KeyUnreadable, excused: column.TakeAll(m.keyParts(all), rows.Rejected()), compared: m.digests(good.values, false)}
+// sighting is what a batch of a snapshot says, besides its changes.
+type sighting struct {
+	naturalKeys arrow.Array     // by change
+	compared    []naturalkey.ID // by change, a digest of the values that can alter a member
+	whole       []naturalkey.ID // by change, a digest of all but its key
+	excused     arrow.Array     // the natural keys of bad rows
+	unsure      bool
+}
+
+func (m *Manager) sight(rows *stream.Rows, naturalKeys arrow.Array, good *changes) sighting {
+	s := sighting{
+		naturalKeys: stream.Keep(rows.Good(), naturalKeys)[0], compared: m.digest(good.values, false),
+		excused: column.Take(naturalKeys, rows.Rejected()), unsure: rows.KeyUnreadable,
+	}
 	if s.whole = s.compared; len(m.digested(true)) > len(m.digested(false)) {
-		s.whole = m.digests(good.values, true)
+		s.whole = m.digest(good.values, true)
 	}
 	return s
 }
@@ -60,7 +76,7 @@ func (m *Manager) digested(whole bool) (attributes []int32) {
 	return attributes
 }
 
-func (m *Manager) digests(values []arrow.Array, whole bool) []naturalkey.ID {
+func (m *Manager) digest(values []arrow.Array, whole bool) []naturalkey.ID {
 	return naturalkey.Digests(column.Pick(values, m.digested(whole)), values[0].Len())
 }
 
@@ -70,27 +86,19 @@ func (c *commit) beginSnapshot(ctx context.Context, name string, at int64) (*sna
 			"give it a later one, or rebuild the history from all snapshots with `--reload %s`",
 			name, instantText(at), instantText(c.head.SnapshotAt), c.Name)
 	}
-	notes, err := pipeline.Open[sdk.KeyMap](ctx, c.KeyMap, c.Env)
-	if err != nil {
-		return nil, err
-	}
-	s := &snapshot{commit: c, name: name, time: at, census: census{notes: notes}}
+	s := c.newSnapshot(name, at)
 	if err := s.digestLive(ctx); err != nil {
-		s.close()
+		s.digests.close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *snapshot) close() {
-	_ = sdk.Close(s.census.notes) // it holds nothing that is wanted
-}
-
 func instantText(micros int64) string { return time.UnixMicro(micros).UTC().Format(time.RFC3339Nano) }
 
-// readLive lists the live members as unseen, and yields some of their columns.
-func (s *snapshot) readLive(ctx context.Context, fields []column.Field, yield func([]arrow.Array) error) error {
-	if s.unseen, s.spared = (keySet{}), (keySet{}); s.head.NextKey == 1 {
+// readLive lists the live members as unseen, and yields their keys and some of their columns.
+func (s *snapshot) readLive(ctx context.Context, fields []column.Field, yield func(*column.Vector, []arrow.Array)) error {
+	if s.head.NextKey == 1 {
 		return nil
 	}
 	live := s.Record([]schema.Row{schema.Timeless(1, false)}, s.Labelled(column.Texts("")), column.Texts(""))
@@ -103,26 +111,26 @@ func (s *snapshot) readLive(ctx context.Context, fields []column.Field, yield fu
 			s.unseen.add(keys.Int(i))
 		}
 		s.live += keys.Len()
-		return yield(batch.Columns()[1:])
+		yield(keys, batch.Columns()[1:])
+		return nil
 	})
 }
 
 // digestLive notes each live member, with a digest of its values.
 func (s *snapshot) digestLive(ctx context.Context) error {
-	var fields []column.Field
-	for _, a := range s.Attributes[:len(s.Columns)] {
-		fields = append(fields, a.Field)
-	}
 	hidden := len(s.Attributes) > len(s.Columns)
-	err := s.readLive(ctx, fields, func(values []arrow.Array) error {
-		ids := naturalkey.IDs(s.NaturalKeys(s.keyParts(&changes{values: values})))
-		notes := slices.Repeat([]int64{int64(noteKnown)}, len(ids))
-		if !hidden && !s.head.Unsettled { // else no digest matches, and each member is compared in full
-			for i, digest := range s.digests(values, false) {
-				notes[i] = int64(storedAs(digest))
+	var fields []column.Field
+	if !hidden && !s.head.Unsettled { // else no digest matches, and each member is compared in full
+		for _, a := range s.digested(false) {
+			fields = append(fields, s.Attributes[a].Field)
+		}
+	}
+	err := s.readLive(ctx, fields, func(keys *column.Vector, values []arrow.Array) {
+		if !hidden && !s.head.Unsettled {
+			for i, digest := range naturalkey.Digests(values, keys.Len()) {
+				s.digests.set(keys.Int(i), digest)
 			}
 		}
-		return s.census.write(ctx, ids, notes)
 	})
 	if err != nil || !hidden || s.head.Unsettled || s.live == 0 {
 		return err
@@ -142,48 +150,34 @@ func (s *snapshot) digestLog(ctx context.Context, share sdk.Filter) error {
 		return err
 	}
 	log := s.decodeLog(entries)
-	held, err := s.census.read(ctx, idsOf(log.list))
+	keys, err := s.lastKeys(ctx, s.NaturalKeys(s.keyParts(log)))
 	if err != nil {
 		return err
 	}
-	var members naturalkey.Index
-	var last []change
-	var notes []int64
-	for i, digest := range s.digests(log.values, false) {
-		ch := log.list[i]
-		if held[i] == sdk.NoKey || ch.deleted {
-			continue
-		}
-		n, isNew := members.Add(ch.id)
-		if isNew {
-			last, notes = append(last, ch), append(notes, 0)
-		}
-		if was := last[n]; cmp.Or(cmp.Compare(ch.time, was.time), cmp.Compare(ch.sequence, was.sequence), cmp.Compare(ch.arrival, was.arrival)) >= 0 {
-			last[n], notes[n] = ch, int64(storedAs(digest))
+	last := map[int64]change{}
+	for i, digest := range s.digest(log.values, false) {
+		ch, key := log.list[i], keys[i]
+		was, had := last[key]
+		later := cmp.Or(cmp.Compare(ch.time, was.time), cmp.Compare(ch.sequence, was.sequence), cmp.Compare(ch.arrival, was.arrival)) > 0
+		if s.unseen.has(key) && !ch.deleted && (!had || later) {
+			last[key] = ch
+			s.digests.set(key, digest)
 		}
 	}
-	return s.census.write(ctx, idsOf(last), notes)
+	return nil
 }
 
-func idsOf(list []change) []naturalkey.ID {
-	ids := make([]naturalkey.ID, len(list))
-	for i := range list {
-		ids[i] = list[i].id
+// lastKeys returns the keys of members' last versions, which are the open ones of those that live.
+func (s *snapshot) lastKeys(ctx context.Context, naturalKeys arrow.Array) ([]int64, error) {
+	if s.head.NextKey == 1 || naturalKeys.Len() == 0 {
+		return make([]int64, naturalKeys.Len()), nil
 	}
-	return ids
-}
-
-// openKeys returns the keys of members' last versions, which are their open ones until something is applied to them.
-func (s *snapshot) openKeys(ctx context.Context, parts []arrow.Array) ([]int64, error) {
-	if s.live == 0 || parts[0].Len() == 0 {
-		return make([]int64, parts[0].Len()), nil
-	}
-	return s.resolve(ctx, s.NaturalKeys(parts))
+	return s.resolve(ctx, naturalKeys)
 }
 
 // spare keeps some members from being deleted. It must come before anything is applied to them.
-func (s *snapshot) spare(ctx context.Context, parts []arrow.Array) error {
-	keys, err := s.openKeys(ctx, parts)
+func (s *snapshot) spare(ctx context.Context, naturalKeys arrow.Array) error {
+	keys, err := s.lastKeys(ctx, naturalKeys)
 	for _, key := range keys {
 		s.spared.add(key)
 	}
@@ -196,49 +190,63 @@ func (s *snapshot) differences(ctx context.Context, b *batch) (*changes, error) 
 	if err := s.spare(ctx, b.excused); err != nil {
 		return nil, err
 	}
-	keys, err := s.openKeys(ctx, s.keyParts(b.changes))
+	keys, err := s.lastKeys(ctx, b.naturalKeys)
 	if err != nil {
 		return nil, err
 	}
-	held, err := s.census.read(ctx, idsOf(b.list))
-	if err != nil {
-		return nil, err
-	}
-	var noted naturalkey.Index
-	var ids []naturalkey.ID
-	var notes []int64
-	var differ []int32
-	for i := range b.list {
-		ch, was, now := &b.list[i], note(held[i]), seenAs(b.whole[i])
+	differ := make([]int32, 0, len(b.list))
+	for i, key := range keys {
+		ch, whole := &b.list[i], b.whole[i]
 		if ch.deleted {
-			now = seenAs(naturalkey.ID{})
+			whole = naturalkey.ID{}
 		}
-		// Most members are as they were, and get no new note: that they are no longer unseen says as much.
-		live, unseen := was != note(sdk.NoKey), s.unseen.remove(keys[i])
-		if n := noted.Find(ch.id); n >= 0 {
-			was = note(notes[n])
-		} else if live && !unseen {
-			was |= noteSeen
-		}
-		switch seen := was&noteSeen != 0; {
-		case seen && was != now:
+		if earlier, seen := s.earlier(ch.id, key); seen && earlier != whole {
 			return nil, fmt.Errorf("%s is refused because it holds %s %s twice, with different values; "+
 				"a snapshot has one row for each member, so remove one, or use `mode: changes`",
 				s.name, s.keyNames(), naturalkey.Describe(s.keyParts(b.changes), i))
-		case seen:
-			continue
-		case ch.deleted && live, !ch.deleted && was != storedAs(b.compared[i]):
-			differ = append(differ, int32(i))
-		case now == was|noteSeen:
+		} else if seen {
 			continue
 		}
-		noted.Add(ch.id)
-		ids, notes = append(ids, ch.id), append(notes, int64(now))
+		switch live := s.unseen.remove(key); {
+		case ch.deleted == live, live && s.digests.get(key) != b.compared[i]:
+			s.pending.Add(ch.id)
+			differ, s.pendingDigests = append(differ, int32(i)), append(s.pendingDigests, whole)
+		case key == sdk.NoKey:
+			s.absent.Add(ch.id)
+		default:
+			s.see(key, whole)
+		}
 	}
-	if err := s.census.write(ctx, ids, notes); err != nil || len(differ) == len(b.list) {
-		return b.changes, err
+	if len(differ) == len(b.list) {
+		return b.changes, s.digests.err
 	}
-	return b.take(differ), nil
+	return b.take(differ), s.digests.err
+}
+
+// earlier returns the digest of a member's row, if the snapshot has had one.
+func (s *snapshot) earlier(id naturalkey.ID, key int64) (naturalkey.ID, bool) {
+	if n := s.pending.Find(id); n >= 0 {
+		return s.pendingDigests[n], true
+	}
+	if s.seen.has(key) {
+		return s.digests.get(key), true
+	}
+	return naturalkey.ID{}, key == sdk.NoKey && s.absent.Find(id) >= 0
+}
+
+func (s *snapshot) see(key int64, digest naturalkey.ID) {
+	s.seen.add(key)
+	s.digests.set(key, digest)
+}
+
+// applied notes the pending members under the keys that a plan has given them.
+func (s *snapshot) applied(g *group, p *plan) {
+	for i := range g.members {
+		if m, n := &g.members[i], s.pending.Find(g.members[i].id); n >= 0 && !m.versions.empty() {
+			s.see(p.rows[m.versions.end-1].Key, s.pendingDigests[n])
+		}
+	}
+	s.pending, s.pendingDigests = naturalkey.Index{}, s.pendingDigests[:0]
 }
 
 // finish deletes the live members that the snapshot lacks.
