@@ -21,14 +21,14 @@ import (
 
 // options are the flags, and the servers' addresses.
 type options struct {
-	scale                  float64
-	rounds                 int
-	enough                 time.Duration
-	binary                 string
-	warehouses, contenders []string
-	prepareOnly, reuse     bool
-	postgresURL            string
-	home                   string // holds all that is generated
+	scale                    float64
+	rounds                   int
+	enough, lasting          time.Duration
+	binary                   string
+	warehouses, contenders   []string
+	prepareOnly, show, reuse bool
+	postgresURL, brokers     string
+	home                     string // holds all that is generated
 }
 
 // bench is one run of the program.
@@ -49,6 +49,13 @@ func inCheckout(path ...string) string {
 func (*bench) script(name string) string { return inCheckout("integration/bench/workloads", name) }
 func (*bench) peer(name string) string   { return inCheckout("integration/bench/peers", name) }
 func (b *bench) cache() string           { return filepath.Join(b.dir, "data") }
+
+func (b *bench) scripts(names ...string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, b.script(name))
+	}
+	return paths
+}
 
 // scaled returns a stated size at this run's scale.
 func (b *bench) scaled(size int) int { return max(1, int(math.Round(float64(size)*b.scale))) }
@@ -149,11 +156,14 @@ func (b *bench) open(ctx context.Context) (warehouses []warehouse, err error) {
 	return warehouses, nil
 }
 
-// clean deletes the data and the prepared states of every scale, and keeps the peers.
+// clean deletes the data, the topics and the prepared states of every scale, and keeps the peers.
 func (b *bench) clean(ctx context.Context) error {
 	scales, err := filepath.Glob(filepath.Join(b.home, "scale-*"))
 	for _, dir := range scales {
 		err = errors.Join(err, os.RemoveAll(dir))
+	}
+	if b.brokers != "" {
+		err = errors.Join(err, b.deleteTopics(ctx, b.topicPrefix()))
 	}
 	if err != nil || b.postgresURL == "" {
 		return err

@@ -23,6 +23,8 @@ type contest struct {
 	contenders []contender
 	// once is set where only memory is compared, which one round shows.
 	once bool
+	// then, if set, reports what follows from the results.
+	then func(results []result)
 }
 
 // contender is a step that is timed, and then has its result checked.
@@ -30,15 +32,20 @@ type contender struct {
 	*step
 	label string // what -contenders calls it
 	// answer is a query of one row that does not depend on key numbers. Its first value counts the rows that are right,
-	// and must equal rows. Contenders with equal rows did the same job, and must agree on the other values too.
+	// and must equal rows. Contenders with equal answer and rows did the same job, and must agree on the other values too.
+	// It names files under workloads/, separated by spaces, which run in turn.
 	answer string
 	rows   int
 }
 
 // result is a contender's runs.
 type result struct {
-	label string
-	runs  []usage
+	label, remark string
+	runs          []usage
+}
+
+func (r result) seconds() []float64 {
+	return sorted(r.runs, func(u usage) float64 { return u.wall.Seconds() })
 }
 
 func (r result) spent() (sum time.Duration) {
@@ -56,8 +63,10 @@ func (a *arena) hold(ctx context.Context, contests ...contest) error {
 			continue
 		}
 		hold := a.race
-		if a.prepareOnly {
+		if a.show {
 			hold = a.leaveReady
+		} else if a.prepareOnly {
+			hold = a.prepare
 		}
 		if err := hold(ctx, c); err != nil {
 			return fmt.Errorf("%s: %w", c.title, err)
@@ -71,47 +80,59 @@ func (a *arena) race(ctx context.Context, c contest) error {
 	agreed := answers{}
 	for round := range a.rounds {
 		for i, next := range c.contenders {
-			if round > 0 && (c.once || results[i].spent() > a.enough) {
+			if round > 0 && (c.once || next.slow || results[i].spent() > a.enough) {
 				continue
 			}
-			used, err := a.turn(ctx, next, agreed, round == 0)
-			if err != nil {
+			if err := a.turn(ctx, next, &results[i], agreed); err != nil {
 				return fmt.Errorf("%s: %w", next.label, err)
 			}
-			a.log.Printf("%s on %s: %.2f s, %.2f s of CPU, %s MB", next.name, a.warehouse.name(), used.wall.Seconds(), used.cpu.Seconds(), megabytes(used.memory))
-			results[i] = result{next.label, append(results[i].runs, used)}
 		}
 	}
 	a.report.contest(c.title, a.warehouse.name(), results)
+	if c.then != nil {
+		c.then(results)
+	}
 	return nil
 }
 
 // turn times a contender. Its first turn is checked, and may be kept as the state that a later step starts from.
-func (a *arena) turn(ctx context.Context, c contender, agreed answers, first bool) (usage, error) {
+func (a *arena) turn(ctx context.Context, c contender, r *result, agreed answers) error {
 	s, command, err := a.setUp(ctx, c.step, "run")
 	if err != nil {
-		return usage{}, err
+		return err
 	}
 	used, err := measure(s.command(ctx, command))
 	if err != nil {
-		return used, err
+		return err
 	}
-	if first {
-		if err := agreed.check(ctx, s, c); err != nil {
-			return used, err
-		}
-		if c.reused {
-			return used, a.keep(ctx, c.step, s)
+	a.log.Printf("%s on %s: %.2f s, %.2f s of CPU, %s MB", c.name, a.warehouse.name(), used.wall.Seconds(), used.cpu.Seconds(), megabytes(used.memory))
+	if r.label, r.runs = c.label, append(r.runs, used); len(r.runs) > 1 {
+		return s.remove(ctx)
+	}
+	if err := agreed.check(ctx, s, c); err != nil {
+		return err
+	}
+	if c.remark != nil {
+		if r.remark, err = c.remark(s); err != nil {
+			return err
 		}
 	}
-	return used, s.remove(ctx)
+	if c.reused {
+		return a.keep(ctx, c.step, s)
+	}
+	return s.remove(ctx)
 }
 
-// answers holds the first answer given for each number of rows.
-type answers map[int]struct{ label, text string }
+// answers holds the first answer given for each job.
+type answers map[job]struct{ label, text string }
+
+type job struct {
+	answer string
+	rows   int
+}
 
 func (agreed answers) check(ctx context.Context, s *site, c contender) error {
-	text, err := s.query(ctx, c.answer)
+	text, err := s.warehouse.query(ctx, s, s.scripts(strings.Fields(c.answer)...))
 	if err != nil {
 		return err
 	}
@@ -122,13 +143,32 @@ func (agreed answers) add(c contender, text string) error {
 	if right, _, _ := strings.Cut(text, "|"); right != strconv.Itoa(c.rows) {
 		return fmt.Errorf("%s finds %s right rows, not %d", c.answer, right, c.rows)
 	}
-	first, given := agreed[c.rows]
+	first, given := agreed[job{c.answer, c.rows}]
 	if !given {
 		first.label, first.text = c.label, text
-		agreed[c.rows] = first
+		agreed[job{c.answer, c.rows}] = first
 	}
 	if text != first.text {
 		return fmt.Errorf("%s gives %s, but gave %s for %s", c.answer, text, first.text, first.label)
+	}
+	return nil
+}
+
+// prepare makes all that the contenders need, and leaves no copy of a state behind.
+func (a *arena) prepare(ctx context.Context, c contest) error {
+	for _, next := range c.contenders {
+		if next.from != nil {
+			if _, err := a.state(ctx, next.from); err != nil {
+				return err
+			}
+		}
+		s, _, err := a.setUp(ctx, &step{files: next.files, program: next.program}, "run")
+		if err != nil {
+			return err
+		}
+		if err := s.remove(ctx); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -20,6 +20,15 @@ import (
 
 var workloads = []workload{
 	{name: "star", run: runStar},
+	{name: "parquet", needs: "duckdb", run: runParquet},
+	{name: "early", needs: "duckdb", run: runEarly},
+	{name: "snapshot", run: runSnapshot},
+	{name: "late", run: runLate},
+	{name: "growth", run: runGrowth},
+	{name: "upsert", run: runUpsert},
+	{name: "idle", run: runIdle},
+	{name: "stream", needs: "postgres", run: runStream},
+	{name: "latency", needs: "postgres", run: runLatency},
 	{name: "memory", run: runMemory},
 	{name: "disk", run: runDisk},
 	{name: "redis", run: runRedis},
@@ -29,21 +38,24 @@ var workloads = []workload{
 
 func main() {
 	b := &bench{log: log.New(os.Stderr, "", log.Ltime), report: &report{out: os.Stdout, versions: map[string]string{}}}
-	b.home, b.postgresURL = inCheckout(".bench"), os.Getenv("STARLOAD_TEST_POSTGRES")
+	b.home, b.postgresURL, b.brokers = inCheckout(".bench"), os.Getenv("STARLOAD_TEST_POSTGRES"), os.Getenv("STARLOAD_TEST_KAFKA")
 	flag.Float64Var(&b.scale, "scale", 1, "a fraction or multiple of the stated sizes")
 	flag.IntVar(&b.rounds, "rounds", 3, "how many turns each contender gets")
 	flag.DurationVar(&b.enough, "enough", time.Minute, "a contender whose turns have taken this long gets no more")
 	flag.StringVar(&b.binary, "binary", "", "the starload to time (default: build bin/starload)")
-	flag.BoolVar(&b.prepareOnly, "prepare", false, "time nothing: set each contender up, and print its command")
-	flag.BoolVar(&b.reuse, "reuse", false, "start from states that another build of starload prepared")
+	flag.BoolVar(&b.prepareOnly, "prepare", false, "time nothing: install the peers, and make the data and the starting states")
+	flag.BoolVar(&b.show, "show", false, "time nothing: set each contender up, and print its command")
+	flag.DurationVar(&b.lasting, "for", 10*time.Minute, "how long the latency workload sends")
+	flag.BoolVar(&b.reuse, "reuse", false, "start from states that another build of starload, or other scripts, prepared")
 	warehouses := flag.String("warehouse", "duckdb,postgres", "the warehouses, separated by commas")
 	contenders := flag.String("contenders", "", "only the rows with these names, separated by commas, such as starload,sql")
-	clean := flag.Bool("clean", false, "delete the generated data and prepared states, and run nothing")
+	clean := flag.Bool("clean", false, "delete the generated data, topics and prepared states, and run nothing")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: go tool task bench -- [flags] [workload…]\n\nWorkloads (default: all): %s\n\n", names())
 		flag.PrintDefaults()
 	}
 	flag.Parse()
+	b.prepareOnly = b.prepareOnly || b.show
 	comma := func(r rune) bool { return r == ',' }
 	b.warehouses, b.contenders = strings.FieldsFunc(*warehouses, comma), strings.FieldsFunc(*contenders, comma)
 
@@ -53,8 +65,8 @@ func main() {
 	case err != nil:
 	case *clean:
 		err = b.clean(ctx)
-	case b.scale <= 0 || b.rounds < 1:
-		err = errors.New("-scale and -rounds must be above 0")
+	case b.scale <= 0 || b.rounds < 1 || b.lasting < time.Second:
+		err = errors.New("-scale and -rounds must be above 0, and -for at least 1s")
 	default:
 		err = b.run(ctx, chosen)
 	}

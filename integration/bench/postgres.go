@@ -110,13 +110,30 @@ func (p *postgres) environment(s *site) []string {
 	}
 }
 
-func (*postgres) run(_ context.Context, _ *site, path string) ([]string, error) {
+func (*postgres) run(_ context.Context, _ *site, paths []string) ([]string, error) {
 	for _, candidate := range []string{"psql", filepath.Join(harness.Root(), ".services/conda/postgresql/bin/psql")} {
 		if psql, err := exec.LookPath(candidate); err == nil {
-			return []string{psql, "--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1", "--file=" + path}, nil
+			command := []string{psql, "--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1"}
+			for _, path := range paths {
+				command = append(command, "--file="+path)
+			}
+			return command, nil
 		}
 	}
 	return nil, errors.New("psql is not on the PATH: install PostgreSQL's client")
+}
+
+// roomy lets a session join and sort in memory.
+const roomy = "PGOPTIONS=-c work_mem=1GB -c temp_buffers=2GB -c jit=off"
+
+func (p *postgres) query(ctx context.Context, s *site, paths []string) (string, error) {
+	command, err := p.run(ctx, s, paths)
+	if err != nil {
+		return "", err
+	}
+	cmd := s.command(ctx, command)
+	cmd.Env = append(cmd.Env, roomy)
+	return output(cmd)
 }
 
 func (p *postgres) describe(ctx context.Context) (string, error) {

@@ -23,10 +23,14 @@ func starload(pipeline string, flags ...string) program {
 	}
 }
 
-// handWritten runs workloads/NAME.WAREHOUSE.sql in the warehouse's own client.
-func handWritten(name string) program {
+// handWritten runs files under workloads/ in one session of the warehouse's own client. A * stands for the warehouse's name.
+func handWritten(names ...string) program {
 	return func(ctx context.Context, s *site) ([]string, error) {
-		return s.warehouse.run(ctx, s, s.script(name+"."+s.warehouse.name()+".sql"))
+		var files []string
+		for _, name := range names {
+			files = append(files, strings.Replace(name, "*", s.warehouse.name(), 1))
+		}
+		return s.warehouse.run(ctx, s, s.scripts(files...))
 	}
 }
 

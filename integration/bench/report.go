@@ -26,13 +26,12 @@ func (r *report) table(title string, header []string, rows [][]string) {
 
 func (r *report) contest(title, warehouse string, results []result) {
 	var rows [][]string
-	wall := func(u usage) float64 { return u.wall.Seconds() }
 	for _, next := range results {
-		seconds, memory := sorted(next.runs, wall), sorted(next.runs, func(u usage) int64 { return u.memory })
+		seconds, memory := next.seconds(), sorted(next.runs, func(u usage) int64 { return u.memory })
 		rows = append(rows, []string{
-			next.label,
+			strings.TrimSpace(next.label + " " + next.remark),
 			fmt.Sprintf("%.2f", median(seconds)),
-			fmt.Sprintf("%.2f×", median(seconds)/median(sorted(results[0].runs, wall))),
+			fmt.Sprintf("%.2f×", median(seconds)/median(results[0].seconds())),
 			fmt.Sprintf("%.2f–%.2f (%d)", seconds[0], seconds[len(seconds)-1], len(seconds)),
 			fmt.Sprintf("%.2f", median(sorted(next.runs, func(u usage) float64 { return u.cpu.Seconds() }))),
 			fmt.Sprintf("%.2f", median(sorted(next.runs, func(u usage) float64 { return u.machineCPU.Seconds() }))),

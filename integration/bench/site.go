@@ -60,25 +60,13 @@ func (s *site) command(ctx context.Context, args []string) *exec.Cmd {
 	return cmd
 }
 
-// query returns what a file of SQL under workloads/ prints.
-func (s *site) query(ctx context.Context, script string) (string, error) {
-	args, err := s.warehouse.run(ctx, s, s.script(script))
-	if err != nil {
-		return "", err
-	}
-	return output(s.command(ctx, args))
-}
-
 // shellLine returns a command as someone can paste it. The environment holds a password, so it goes into a file.
 func (s *site) shellLine(args []string) (string, error) {
 	var exports strings.Builder
 	for _, variable := range s.environment() {
 		exports.WriteString("export " + quote(variable) + "\n")
 	}
-	line := "cd " + quote(s.dir) + " && . ./env &&"
-	for _, arg := range args {
-		line += " " + quote(arg)
-	}
+	line := "cd " + quote(s.dir) + " && . ./env && " + quoteAll(args)
 	return line, os.WriteFile(filepath.Join(s.dir, "env"), []byte(exports.String()), 0o600)
 }
 
@@ -89,4 +77,12 @@ func quote(word string) string {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+func quoteAll(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = quote(word)
+	}
+	return strings.Join(quoted, " ")
 }

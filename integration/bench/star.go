@@ -10,12 +10,13 @@ import (
 const starPipeline, starAnswer = "star/pipeline.yaml", "star/answer.sql"
 
 // dimensionsLoaded is the state that every load of sales starts from. The fact table is there, and empty.
-func (r retail) dimensionsLoaded() *step {
-	var only []string
+func (r retail) dimensionsLoaded() *step { return r.loadDimensions("star-dimensions") }
+
+func (r retail) loadDimensions(name string, flags ...string) *step {
 	for _, d := range r.dimensions {
-		only = append(only, "--only", d.name)
+		flags = append(flags, "--only", d.name)
 	}
-	return &step{name: "star-dimensions", files: r.dimensionFiles(), program: starload(starPipeline, only...)}
+	return &step{name: name, files: r.dimensionFiles(), program: starload(starPipeline, flags...)}
 }
 
 func (r retail) load(name string, p program) *step {
@@ -29,10 +30,14 @@ func (r retail) salesLoaded() *step {
 	return loaded
 }
 
-// bareCopy copies in the rows that another step loaded, already keyed and encoded, beside the placeholders they need.
+// exported moves the facts that another step loaded to a file, and leaves the placeholders that they need.
+func exported(name string, loaded *step) *step {
+	return &step{name: name + "-exported", from: loaded, program: handWritten("star/export.*.sql")}
+}
+
+// bareCopy copies in the rows that another step loaded, already keyed and encoded.
 func bareCopy(name string, loaded *step) *step {
-	exported := &step{name: name + "-exported", from: loaded, program: handWritten("star/export")}
-	return &step{name: name + "-copy", from: exported, program: handWritten("star/copy")}
+	return &step{name: name + "-copy", from: exported(name, loaded), program: handWritten("star/copy.*.sql")}
 }
 
 func runStar(ctx context.Context, a *arena) error {
@@ -42,7 +47,7 @@ func runStar(ctx context.Context, a *arena) error {
 		c.contenders = append(c.contenders, contender{st, label, starAnswer, r.sales})
 	}
 	enter("starload", r.salesLoaded())
-	enter("sql", r.load("sql", handWritten("star/load")))
+	enter("sql", r.load("sql", handWritten("star/stage.*.sql", "star/load.*.sql")))
 	if a.warehouse.name() == "postgres" {
 		enter("copy", bareCopy("star", r.salesLoaded()))
 	}

@@ -19,6 +19,10 @@ type step struct {
 	program program
 	// reused is set on a contender that a later step starts from, so that its timed run also prepares that state.
 	reused bool
+	// slow is set on a contender that gets one turn.
+	slow bool
+	// remark, if set, describes the result of a contender for the report.
+	remark func(s *site) (string, error)
 }
 
 // program readies a command in a site, installing what it needs, and returns its arguments.
@@ -89,10 +93,10 @@ func (a *arena) keep(ctx context.Context, st *step, s *site) error {
 	if err := os.Rename(s.dir, state.dir); err != nil {
 		return err
 	}
-	return os.WriteFile(state.stamp(), []byte(a.recipe(st)+a.binaryDigest), 0o644)
+	return os.WriteFile(state.stamp(), []byte(a.stamp(st)), 0o644)
 }
 
-// fresh reports whether a state was made from today's data and scripts, and by this binary unless -reuse waives that.
+// fresh reports whether a state was made from today's data, and by today's scripts and binary unless -reuse waives that.
 func (a *arena) fresh(ctx context.Context, st *step, state *site) (bool, error) {
 	stamp, err := os.ReadFile(state.stamp())
 	if errors.Is(err, fs.ErrNotExist) {
@@ -100,15 +104,17 @@ func (a *arena) fresh(ctx context.Context, st *step, state *site) (bool, error) 
 	} else if err != nil {
 		return false, err
 	}
-	binary, same := strings.CutPrefix(string(stamp), a.recipe(st))
-	if !same || binary != a.binaryDigest && !a.reuse {
+	if string(stamp) != a.stamp(st) && (!a.reuse || !strings.Contains(string(stamp), a.inputs(st))) {
 		return false, nil
 	}
 	return a.warehouse.exists(ctx, state)
 }
 
-func (a *arena) recipe(st *step) string {
-	lines := []string{a.scriptsDigest}
+func (a *arena) stamp(st *step) string { return a.scriptsDigest + "\n" + a.inputs(st) + a.binaryDigest }
+
+// inputs lists the files that a step and its forerunners read.
+func (a *arena) inputs(st *step) string {
+	var lines []string
 	for ; st != nil; st = st.from {
 		for _, f := range st.files {
 			lines = append(lines, f.path(a.cache()))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // warehouse keeps a database for each site.
@@ -21,8 +22,10 @@ type warehouse interface {
 	// block is the site's database as a pipeline file names it, and environment as the peers find it.
 	block() string
 	environment(s *site) []string
-	// run returns the command that runs a file of SQL, and prints its results as values joined by |.
-	run(ctx context.Context, s *site, path string) ([]string, error)
+	// run returns the command that runs files of SQL in the warehouse's own client.
+	run(ctx context.Context, s *site, paths []string) ([]string, error)
+	// query runs files of SQL that end in a query of one row, and returns its values joined by |.
+	query(ctx context.Context, s *site, paths []string) (string, error)
 }
 
 // duckDB is a file in the site's folder, which is copied, moved and removed with it.
@@ -49,7 +52,25 @@ func (duckDB) drop(context.Context, *site) error           { return nil }
 func (duckDB) block() string                               { return "{plugin: duckdb, path: " + duckDBFile + "}" }
 func (duckDB) environment(*site) []string                  { return nil }
 
-func (duckDB) run(ctx context.Context, s *site, path string) ([]string, error) {
+func (duckDB) run(ctx context.Context, s *site, paths []string) ([]string, error) {
 	programs, err := s.python(ctx, "sql")
-	return []string{filepath.Join(programs, "python"), s.peer("duckdb_sql.py"), duckDBFile, path}, err
+	return append([]string{filepath.Join(programs, "python"), s.peer("duckdb_sql.py"), duckDBFile}, paths...), err
+}
+
+// query uses the DuckDB that Starload links, which needs no installing. Any pipeline will do to name the file.
+func (duckDB) query(ctx context.Context, s *site, paths []string) (string, error) {
+	var statements []byte
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return "", err
+		}
+		statements = append(statements, text...)
+	}
+	table, err := output(s.command(ctx, []string{
+		s.binary, "query", "--csv", "--set", "warehouse={plugin: duckdb}", "--set", "warehouse.path=" + filepath.Join(s.dir, duckDBFile),
+		"--", s.script(starPipeline), string(statements),
+	}))
+	_, row, _ := strings.Cut(table, "\n")
+	return strings.ReplaceAll(row, ",", "|"), err
 }

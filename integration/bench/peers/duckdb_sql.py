@@ -1,4 +1,4 @@
-"""Runs a file of SQL on a DuckDB database, and prints the rows of its queries as values joined by |."""
+"""Runs files of SQL on a DuckDB database, in one session."""
 
 import sys
 from pathlib import Path
@@ -6,14 +6,11 @@ from pathlib import Path
 import duckdb
 
 
-def main(database: str, script: str) -> None:
+def main(database: str, *scripts: str) -> None:
     with duckdb.connect(database, config={"autoinstall_known_extensions": False}) as connection:
         connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-        for statement in connection.extract_statements(Path(script).read_text()):
-            rows = connection.execute(statement).fetchall()
-            if statement.type == duckdb.StatementType.SELECT:
-                for row in rows:
-                    print(*row, sep="|")
+        for script in scripts:
+            connection.execute(Path(script).read_text()).fetchall()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+CREATE TEMP VIEW fact_sale AS FROM 'out/*.parquet';

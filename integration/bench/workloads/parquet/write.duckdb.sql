@@ -1,0 +1,2 @@
+COPY finished TO 'out/sales.parquet';
+COMMIT;

@@ -1,0 +1,2 @@
+-- Starload's table has no index here either.
+COMMIT;
