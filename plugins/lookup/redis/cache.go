@@ -3,7 +3,6 @@ package redis
 import (
 	"math"
 	"math/bits"
-	"slices"
 	"sync"
 	"unsafe"
 
@@ -19,7 +18,7 @@ import (
 type answer struct {
 	id            xxh3.Uint128
 	from, through int64
-	key           int64 // sdk.NoKey in a free place
+	key           int64
 }
 
 func answerAt(id xxh3.Uint128, h segment.History, time int64) answer {
@@ -38,11 +37,18 @@ func answerAt(id xxh3.Uint128, h segment.History, time int64) answer {
 // moves up by one with each use. So members that come only once displace each other, and not those that come often.
 type set [8]answer
 
+// tags has a byte of the hash of each of a set's answers, or 0 for a free place. All the tags fit the processor's
+// cache, so a miss does not wait for memory.
+type tags [len(set{})]byte
+
+func tagOf(id xxh3.Uint128) byte { return byte(id.Lo) | 1 }
+
 type cache struct {
 	size int
 
 	mu   sync.Mutex
 	sets []set // nil until there is an answer to hold
+	tags []tags
 }
 
 func idsOf(naturalKeys *column.Vector) []xxh3.Uint128 {
@@ -53,9 +59,9 @@ func idsOf(naturalKeys *column.Vector) []xxh3.Uint128 {
 	return ids
 }
 
-func (c *cache) setOf(id xxh3.Uint128) *set {
+func (c *cache) setOf(id xxh3.Uint128) (*set, *tags) {
 	at, _ := bits.Mul64(id.Hi, uint64(len(c.sets)))
-	return &c.sets[at]
+	return &c.sets[at], &c.tags[at]
 }
 
 // get fills in the keys that it has, and returns the other rows that have a natural key.
@@ -67,7 +73,7 @@ func (c *cache) get(naturalKeys *column.Vector, ids []xxh3.Uint128, timeOf func(
 			continue
 		}
 		if c.sets != nil {
-			keys[row] = c.setOf(id).use(id, timeOf(row))
+			keys[row] = c.use(id, timeOf(row))
 		}
 		if keys[row] == sdk.NoKey {
 			misses = append(misses, int32(row))
@@ -76,17 +82,27 @@ func (c *cache) get(naturalKeys *column.Vector, ids []xxh3.Uint128, timeOf func(
 	return misses
 }
 
-func (s *set) use(id xxh3.Uint128, time int64) int64 {
-	for i := range s {
-		if a := &s[i]; a.id == id && a.from <= time && time <= a.through {
-			key := a.key
-			if i > 0 {
-				s[i-1], s[i] = s[i], s[i-1]
-			}
-			return key
+// find returns the place of a member's answer for a time, or -1.
+func (s *set) find(t *tags, id xxh3.Uint128, time int64) int {
+	for i, tag := range t {
+		if a := &s[i]; tag == tagOf(id) && a.id == id && a.from <= time && time <= a.through {
+			return i
 		}
 	}
-	return sdk.NoKey
+	return -1
+}
+
+func (c *cache) use(id xxh3.Uint128, time int64) int64 {
+	s, t := c.setOf(id)
+	i := s.find(t, id, time)
+	if i < 0 {
+		return sdk.NoKey
+	}
+	key := s[i].key
+	if i > 0 {
+		s[i-1], s[i], t[i-1], t[i] = s[i], s[i-1], t[i], t[i-1]
+	}
+	return key
 }
 
 func (c *cache) put(answers []answer) {
@@ -94,17 +110,18 @@ func (c *cache) put(answers []answer) {
 	defer c.mu.Unlock()
 	if c.sets == nil && len(answers) > 0 {
 		c.sets = make([]set, (c.size-1)/len(set{})+1)
+		c.tags = make([]tags, len(c.sets))
 	}
 	for _, a := range answers {
-		s := c.setOf(a.id)
-		if slices.Contains(s[:], a) {
+		s, t := c.setOf(a.id)
+		if s.find(t, a.id, a.from) >= 0 {
 			continue
 		}
 		i := 0
-		for i < len(s)-1 && s[i].key != sdk.NoKey {
+		for i < len(t)-1 && t[i] != 0 {
 			i++
 		}
-		s[i] = a
+		s[i], t[i] = a, tagOf(a.id)
 	}
 }
 
@@ -114,10 +131,10 @@ func (c *cache) forget(naturalKeys *column.Vector) {
 		return
 	}
 	for _, id := range idsOf(naturalKeys) {
-		s := c.setOf(id)
-		for i := range s {
-			if s[i].id == id {
-				s[i] = answer{}
+		_, t := c.setOf(id)
+		for i, tag := range t {
+			if tag == tagOf(id) {
+				t[i] = 0
 			}
 		}
 	}
@@ -126,5 +143,5 @@ func (c *cache) forget(naturalKeys *column.Vector) {
 func (c *cache) bytes() int64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return int64(len(c.sets)) * int64(unsafe.Sizeof(set{}))
+	return int64(len(c.sets)) * int64(unsafe.Sizeof(set{})+unsafe.Sizeof(tags{}))
 }

@@ -62,7 +62,7 @@ func (m keyMap) Apply(ctx context.Context, versions sdk.KeyVersions) error {
 
 func (m keyMap) replay(ctx context.Context, segments []*segment.Segment, afresh bool) error {
 	if afresh {
-		clear(m.cache.sets)
+		clear(m.cache.tags)
 		return nil
 	}
 	for _, s := range segments {
