@@ -66,10 +66,14 @@ func (d *drafter) profile(ctx context.Context, t *table) error {
 	t.columns, t.rows, t.bad, t.sampled, t.doubt = nil, 0, 0, 0, nil
 	var fields []string
 	for i, c := range t.Columns {
-		if !slices.Contains(t.Columns[:i], c) && !slices.Contains(t.Columns[i+1:], c) {
-			t.columns, fields = append(t.columns, newProfile(c)), append(fields, c.Name)
-		} else if !slices.Contains(t.Columns[:i], c) {
+		switch {
+		case slices.Contains(t.Columns[:i], c):
+		case slices.Contains(t.Columns[i+1:], c):
 			t.doubt = append(t.doubt, fmt.Sprintf("left out the columns named %s, since there are several; rename them", c.Name))
+		case t.plugin == "file" && (c.Name == "_file" || c.Name == "_file_date"):
+			t.doubt = append(t.doubt, fmt.Sprintf("left out the column %s, since that name stands for the file's own; rename it", c.Name))
+		default:
+			t.columns, fields = append(t.columns, newProfile(c)), append(fields, c.Name)
 		}
 	}
 	if len(t.files) > 1 {
