@@ -256,7 +256,7 @@ func (m *Manager) seal(ctx context.Context) error {
 		return nil
 	}
 	state := m.state()
-	if state == m.sealed && state == m.polls.stored {
+	if m.sealed == state && m.polls.stored == state {
 		return nil
 	}
 	if err := m.kept.Seal(ctx, m.scope, state); err != nil {

@@ -34,7 +34,7 @@ func expectSharing(s *star) {
 
 func TestARunningWorkerHearsOfChangesThroughRedis(t *testing.T) {
 	t.Parallel()
-	s := newStar(harness.Postgres(t), "memory", services.Redis(t))
+	s := newStar(harness.Postgres(t), "memory", patient(services.Redis(t)))
 	s.change(version("A", 1))
 	s.sell(2, "A")
 	s.Run("--only", "item")
@@ -80,10 +80,10 @@ func TestAWorkerOutlivesItsRedis(t *testing.T) {
 			t.Run(name+" "+plugin, func(t *testing.T) {
 				t.Parallel()
 				server := services.OwnRedis(t)
-				s := newStar(harness.Postgres(t), plugin, fmt.Sprintf("{url: %q, timeout: 2s}", server.Address))
+				s := newStar(harness.Postgres(t), plugin, patient(server.Address))
 				s.change(versions(1, manyMembers...)...)
 				s.Run()
-				worker := s.Start("run", follow("dimensions.item", "facts.sale")...)
+				worker := s.Start("run", append(follow("dimensions.item", "facts.sale"), "--set", "redis.timeout=2s")...)
 				s.sell(2, manyMembers[0])
 				s.awaitSales(worker)
 

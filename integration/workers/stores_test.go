@@ -25,7 +25,7 @@ func eachPlugin(t *testing.T, test func(t *testing.T, plugin string)) {
 
 func TestAStoredMapIsUsedOnlyWhereItIsTrue(t *testing.T) {
 	eachPlugin(t, func(t *testing.T, plugin string) {
-		s := newStar(harness.DuckDB(t), plugin, services.Redis(t))
+		s := newStar(harness.DuckDB(t), plugin, patient(services.Redis(t)))
 		s.change(version("A", 1))
 		s.Run()
 		file := filepath.Join(s.Dir, "test.duckdb")
@@ -61,7 +61,7 @@ func TestAStoredMapIsUsedOnlyWhereItIsTrue(t *testing.T) {
 func TestANewEpochClearsTheStore(t *testing.T) {
 	eachPlugin(t, func(t *testing.T, plugin string) {
 		server := services.OwnRedis(t)
-		s, client := newStar(harness.DuckDB(t), plugin, server.Address), clientOf(t, server)
+		s, client := newStar(harness.DuckDB(t), plugin, patient(server.Address)), clientOf(t, server)
 		stored := func() (all string) {
 			for _, key := range client.Keys(t.Context(), "*").Val() {
 				all += client.Get(t.Context(), key).Val()

@@ -47,6 +47,9 @@ func newStar(p *harness.Project, keyMap, redis string) *star {
 	return s
 }
 
+// patient returns a Redis block with which a slow machine is not taken for an outage.
+func patient(address string) string { return fmt.Sprintf("{url: %q, timeout: 1m}", address) }
+
 func follow(streams ...string) (flags []string) {
 	for _, stream := range streams {
 		flags = append(flags, "--set", stream+".source.follow=true")

@@ -56,7 +56,7 @@ func newKeyMap() *keyMap {
 }
 
 func (m *keyMap) Close() error {
-	m.table.region.release()
+	m.table.release()
 	m.arena.region.release()
 	m.table.buckets, m.arena.end, m.arena.garbage, m.members, m.versions = nil, firstEntry, 0, 0, 0
 	return nil

@@ -120,8 +120,8 @@ func (w *writer) finish() (*Segment, error) {
 	s := w.segment
 	w.endHash()
 	if w.endBuckets(s.Buckets); s.Length() <= Small {
-		s.bytes = append(w.out, w.index...)
-		s.Sum = crc32.Checksum(s.bytes, castagnoli)
+		w.out = append(w.out, w.index...)
+		s.bytes, s.Sum = w.out, crc32.Checksum(w.out, castagnoli)
 		return s, nil
 	}
 	w.spill(w.out)

@@ -121,8 +121,8 @@ func (r remote) announce(ctx context.Context, manifest kept.Manifest) error {
 func (r remote) sweep(ctx context.Context) error {
 	err := r.eachPrimary(ctx, func(ctx context.Context, node redis.Cmdable) error {
 		keys := node.Scan(ctx, 0, r.scope+"*", 10_000).Iterator()
-		for keys.Next(ctx) {
-			if key := keys.Val(); !strings.HasPrefix(key, r.prefix) && key != r.scope+"upload" {
+		for key := range keys.Vals(ctx) {
+			if !strings.HasPrefix(key, r.prefix) && key != r.scope+"upload" {
 				if err := r.client.Unlink(ctx, key).Err(); err != nil {
 					return err
 				}
