@@ -108,8 +108,8 @@ func TestAnUnchangedSnapshotWritesNoMember(t *testing.T) {
 				t.Errorf("the run did a %s", call)
 			}
 		}
-		if calls["scan dim_item"] != 1 {
-			t.Errorf("the run scanned the dimension %d times, want once", calls["scan dim_item"])
+		if calls["scan dim_item"] != 2 {
+			t.Errorf("the run scanned the dimension %d times, want once for its values and once for its keys", calls["scan dim_item"])
 		}
 	})
 }
