@@ -2,6 +2,7 @@
 
 import os
 import sys
+from urllib.parse import quote
 
 import dlt
 import duckdb
@@ -13,6 +14,12 @@ FROM read_csv('data/members.csv', all_varchar = true, types = {credit_limit: 'IN
 """
 
 
+def postgres_url() -> str:
+    """dlt ignores PGOPTIONS, and without their work_mem its NOT IN takes quadratic time."""
+    url = os.environ["BENCH_URL"]
+    return f"{url}{'&' if '?' in url else '?'}options={quote(os.environ['PGOPTIONS'])}"
+
+
 def main(warehouse: str) -> None:
     on_duckdb = warehouse == "duckdb"
     pipeline = dlt.pipeline(
@@ -20,7 +27,7 @@ def main(warehouse: str) -> None:
         destination=(
             dlt.destinations.duckdb("warehouse.duckdb")
             if on_duckdb
-            else dlt.destinations.postgres(os.environ["BENCH_URL"], create_indexes=False)
+            else dlt.destinations.postgres(postgres_url(), create_indexes=False)
         ),
         dataset_name="main" if on_duckdb else "public",
     )
