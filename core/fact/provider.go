@@ -67,7 +67,7 @@ func (l *loader) Prepare(ctx context.Context, rows *stream.Rows) (*batch, error)
 		return nil, err
 	}
 	l.checkGrain(rows)
-	b := &batch{input: input{load: rows.Load, name: rows.Load.Name}, origin: rows.Batch.Origin}
+	b := &batch{input: input{load: rows.Load, resumes: rows.Load.Replays, name: rows.Load.Name}, origin: rows.Batch.Origin}
 	instants := map[*pipeline.Value]arrow.Array{}
 	for _, link := range l.Chain {
 		if _, ok := instants[link.At]; !ok {

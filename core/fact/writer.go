@@ -28,7 +28,8 @@ type writer struct {
 }
 
 func (l *loader) Begin(ctx context.Context, loads []*stream.Load) (stream.Writer[*batch], error) {
-	w, err := l.begin(ctx, l.keyed() && (l.InWarehouse || l.Waiting != "") || slices.ContainsFunc(loads, func(load *stream.Load) bool { return load.Replaces }))
+	revises := slices.ContainsFunc(loads, func(load *stream.Load) bool { return load.Replaces || load.Replays != 0 })
+	w, err := l.begin(ctx, l.keyed() && (l.InWarehouse || l.Waiting != "") || revises)
 	if err == nil {
 		w.begun = loads
 	}
@@ -66,7 +67,12 @@ func (w *writer) Write(ctx context.Context, batches []*batch) ([]stream.BadRow, 
 		if err != nil {
 			return nil, err
 		}
-		load.Read, load.Skipped, load.Rejected = load.Read+b.counts.Read, load.Skipped+b.counts.Skipped, load.Rejected+b.counts.Rejected
+		if load.Resumes == 0 {
+			load.Read += b.counts.Read
+		} else { // replayed rows were read before, and counted as rejected
+			load.Rejected -= b.counts.Read
+		}
+		load.Skipped, load.Rejected = load.Skipped+b.counts.Skipped, load.Rejected+b.counts.Rejected
 	}
 	batches, err := w.holdBack(ctx, batches)
 	if err != nil {
@@ -192,7 +198,7 @@ func (w *writer) Commit(ctx context.Context) (stream.Counts, error) {
 	var events []ledger.Event
 	for _, id := range slices.Sorted(maps.Keys(w.byID)) {
 		load := w.byID[id]
-		if load.Read > 0 || load.Waiting != 0 {
+		if load.Read > 0 || load.Waiting != 0 || load.Rejected != 0 {
 			loads = append(loads, *load)
 		}
 		if load.Rows > 0 {

@@ -69,18 +69,30 @@ func (r *Rekeyer) behind(ctx context.Context) ([]string, error) {
 	return slices.Sorted(maps.Keys(tables)), err
 }
 
-// gatesByColumn groups the gates that are the same but for the rows that they cover.
+// gatesByColumn returns the gates that the re-keyer looks after.
 func (r *Rekeyer) gatesByColumn(ctx context.Context, tx sdk.Tx, table string) (map[ledger.Gate][]ledger.Gate, error) {
 	gates, err := ledger.Gates(ctx, tx, table)
+	return byColumn(slices.DeleteFunc(gates, func(gate ledger.Gate) bool {
+		return r.Dimensions[gate.Dimension] == nil || r.Only != nil && !r.Only(gate.Table)
+	})), err
+}
+
+// byColumn groups the gates that are the same but for the rows that they cover, under such a gate that covers none.
+func byColumn(gates []ledger.Gate) map[ledger.Gate][]ledger.Gate {
 	columns := map[ledger.Gate][]ledger.Gate{}
 	for _, gate := range gates {
-		if r.Dimensions[gate.Dimension] != nil && (r.Only == nil || r.Only(gate.Table)) {
-			empty := gate
-			empty.ID, empty.Seen, empty.Latest = "", ledger.Latest, ledger.Earliest
-			columns[empty] = append(columns[empty], gate)
-		}
+		empty := gate
+		empty.ID, empty.Seen, empty.Latest = "", ledger.Latest, ledger.Earliest
+		columns[empty] = append(columns[empty], gate)
 	}
-	return columns, err
+	return columns
+}
+
+func covering(all ledger.Gate, gates []ledger.Gate) ledger.Gate {
+	for _, gate := range gates {
+		all.Cover(gate.Seen, gate.Latest)
+	}
+	return all
 }
 
 func (r *Rekeyer) repairTable(ctx context.Context, tx sdk.Tx, table string) (moved int64, err error) {
@@ -90,9 +102,7 @@ func (r *Rekeyer) repairTable(ctx context.Context, tx sdk.Tx, table string) (mov
 	}
 	var old, folded []ledger.Gate
 	for all, gates := range columns {
-		for _, gate := range gates {
-			all.Cover(gate.Seen, gate.Latest)
-		}
+		all = covering(all, gates)
 		// The head is read first: whatever changes after it is left for the next pass.
 		head, err := ledger.ReadHead(ctx, tx, all.Dimension)
 		if err != nil {
@@ -119,17 +129,19 @@ func (r *Rekeyer) repairTable(ctx context.Context, tx sdk.Tx, table string) (mov
 	return moved, ledger.AddGates(ctx, tx, folded...)
 }
 
+// dueBehind returns the restatements that are due behind a column's gates, which all covers.
+func dueBehind(ctx context.Context, tx sdk.Tx, all ledger.Gate, gates []ledger.Gate) ([]ledger.Restatement, error) {
+	lost, err := ledger.LostSince(ctx, tx, all.Dimension, all.Seen, all.Latest)
+	return slices.DeleteFunc(lost, func(job ledger.Restatement) bool {
+		return !slices.ContainsFunc(gates, func(gate ledger.Gate) bool { return gate.Seen < job.Change && job.LostFrom <= gate.Latest })
+	}), err
+}
+
 // repairColumn re-keys the rows behind a column's gates, which all covers.
 func (r *Rekeyer) repairColumn(ctx context.Context, tx sdk.Tx, all ledger.Gate, gates []ledger.Gate) (int64, error) {
-	lost, err := ledger.LostSince(ctx, tx, all.Dimension, all.Seen, all.Latest)
-	if err != nil {
+	due, err := dueBehind(ctx, tx, all, gates)
+	if err != nil || len(due) == 0 {
 		return 0, err
-	}
-	due := slices.DeleteFunc(lost, func(job ledger.Restatement) bool {
-		return !slices.ContainsFunc(gates, func(gate ledger.Gate) bool { return gate.Seen < job.Change && job.LostFrom <= gate.Latest })
-	})
-	if len(due) == 0 {
-		return 0, nil
 	}
 	moves, err := plan(ctx, tx, r.Dimensions[all.Dimension], due, all.Latest)
 	if err != nil {

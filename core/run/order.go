@@ -30,8 +30,9 @@ func (r *Run) loadAll(ctx, drain context.Context, warehouse sdk.Warehouse, star 
 	}
 	var tasks, upkeep sync.WaitGroup
 	ofChores, ofReceipts, endless := failures[len(r.tasks):len(failures)-1], &failures[len(failures)-1], false
-	config := stream.Config{Warehouse: warehouse, Zone: r.pipeline.Timezone, Once: r.Once, Provisional: r.provisional, Drain: drain, Halt: halt}
+	config := stream.Config{Warehouse: warehouse, Zone: r.pipeline.Timezone, AsOf: r.AsOf, Once: r.Once, Provisional: r.provisional, Drain: drain, Halt: halt}
 	receipts := config
+	config.Replay = r.Replay
 	config.Endless = sync.OnceFunc(func() {
 		endless = true
 		start(&upkeep, ofReceipts, func() error { return r.readReceipts(ctx, star, receipts) })

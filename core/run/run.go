@@ -32,6 +32,8 @@ type Options struct {
 	Only      []string
 	Reload    []string
 	Republish []string
+	// Replay, if set, has the run load bad rows again instead of reading its sources.
+	Replay *stream.Replay
 	// Watch, if set, is lent the warehouse once it is open. What it returns is called before it closes.
 	Watch func(sdk.Warehouse) (stop func())
 	Log   *slog.Logger
@@ -73,7 +75,7 @@ type task struct {
 
 // New checks the options against the pipeline.
 func New(p *pipeline.Pipeline, options Options) (*Run, error) {
-	r := &Run{Options: options, pipeline: p}
+	r := &Run{Options: options, pipeline: p, guest: options.Replay != nil}
 	var names, reloadable, published []string
 	add := func(s *pipeline.Stream, kind Kind) {
 		selected := len(r.Only) == 0 || slices.Contains(r.Only, s.Name) || slices.Contains(r.Reload, s.Name) || slices.Contains(r.Republish, s.Name)

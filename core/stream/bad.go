@@ -25,15 +25,17 @@ type BadRow struct {
 	Position, Reason, Record string
 	LoadID                   int64
 	mentions                 []string
+	id                       string // of the reject that it was before a replay
+	context                  string // its provenance
 }
 
 // SetAside stores a stream's bad rows.
 func SetAside(ctx context.Context, tx sdk.Tx, s *pipeline.Stream, bad []BadRow) error {
-	rejects := make([]ledger.Reject, len(bad))
+	rejects, now := make([]ledger.Reject, len(bad)), time.Now()
 	for i, row := range bad {
 		rejects[i] = ledger.Reject{
-			Stream: s.Name, Table: s.Table, RejectedAt: time.Now(), LoadID: row.LoadID, Mentions: strings.Join(row.mentions, " "),
-			Position: storable(row.Position), Reason: storable(row.Reason), Record: storable(row.Record),
+			Stream: s.Name, Table: s.Table, RejectedAt: now, LoadID: row.LoadID, Mentions: strings.Join(row.mentions, " "),
+			Position: storable(row.Position), Reason: storable(row.Reason), Record: storable(row.Record), ID: row.id, Context: row.context,
 		}
 	}
 	return ledger.AddRejects(ctx, tx, rejects...)

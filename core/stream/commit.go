@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 
+	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/sdk"
 )
 
@@ -127,11 +128,15 @@ func (c *committer[B]) commitEnded(ctx context.Context) error {
 // write writes batches and their bad rows. Rows that the writer finds bad are charged to the given load.
 func (c *committer[B]) write(ctx context.Context, w Writer[B], load *Load, batches []*prepared[B]) error {
 	var payloads []B
+	var replayed []ledger.Reject
 	for _, batch := range batches {
-		payloads = append(payloads, batch.payload)
+		payloads, replayed = append(payloads, batch.payload), append(replayed, batch.load.replayed...)
 	}
 	if len(payloads) == 0 {
 		return nil
+	}
+	if err := ledger.TakeRejects(ctx, w.Tx(), replayed); err != nil {
+		return err
 	}
 	refused, err := w.Write(ctx, payloads)
 	if err != nil {
@@ -144,7 +149,7 @@ func (c *committer[B]) write(ctx context.Context, w Writer[B], load *Load, batch
 	var bad []BadRow
 	for _, batch := range batches {
 		for _, row := range batch.bad {
-			row.LoadID = batch.load.ID
+			row.LoadID = cmp.Or(batch.load.Replays, batch.load.ID)
 			bad = append(bad, row)
 		}
 	}

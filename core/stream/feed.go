@@ -30,6 +30,7 @@ type feed struct {
 
 type source struct {
 	pipeline.Source
+	number    int
 	evaluator *evaluator
 
 	instance sdk.Source
@@ -101,6 +102,14 @@ func attempt[B any](
 		}
 		defer func() { err = cmp.Or(err, sdk.Close(s.instance)) }()
 	}
+	return pump(ctx, reading, f, open, caughtUp, f.read)
+}
+
+// pump commits all that read sends.
+func pump[B any](
+	ctx, reading context.Context, f *feed, open func(context.Context) (Loader[B], error), caughtUp func() error,
+	read func(context.Context, intake) error,
+) (err error) {
 	loader, err := open(reading)
 	if err != nil {
 		return err
@@ -115,7 +124,7 @@ func attempt[B any](
 	var readErr error
 	go func() {
 		defer q.close()
-		readErr = f.read(reading, q)
+		readErr = read(reading, q)
 		if readErr != nil && reading.Err() != nil {
 			readErr = reading.Err()
 		}

@@ -15,6 +15,9 @@ const (
 
 // judge refuses a load that has too many bad rows. A file is judged alone, and a stream by its latest rows.
 func (f *feed) judge(load *Load) error {
+	if load.replayed != nil {
+		return nil
+	}
 	counts, whole := load.counts, load.Whole || f.snapshots()
 	if !whole {
 		counts.Add(f.recent)

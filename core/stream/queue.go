@@ -97,6 +97,7 @@ func (q *queue[B]) send(ctx context.Context, load *Load, from *source, batch *sd
 		rows := from.evaluator.evaluate(load, batch)
 		p.payload, p.err = q.loader.Prepare(q.ctx, rows)
 		p.counts, p.bad = rows.counts, rows.badRows(from.evaluator.stream.Mentions)
+		rows.trace(p.bad, from, q.feed.AsOf)
 	})
 	return q.put(ctx, event[B]{load: load, batch: p})
 }

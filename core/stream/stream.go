@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/sdk"
 )
@@ -25,9 +26,11 @@ type Config struct {
 	Warehouse sdk.Warehouse
 	Env       sdk.Env
 	Zone      *time.Location
+	AsOf      time.Time // the run's time, if it was given one
 	Tally     *Tally
 
-	Once bool
+	Once   bool
+	Replay *Replay // or nil
 	// Provisional says that a commit may yet be rolled back, so sources are not to hear of it.
 	Provisional bool
 	// Drain ends all reading, and Halt the reading of sources that would never end. Checkpointed loads still commit.
@@ -68,7 +71,10 @@ type Load struct {
 	sdk.Load
 	ReadAt time.Time // later than that of every load before it
 	ID     int64     // a fact's load_id, once the Writer has given it one
+	// Replays is the fact's load whose bad rows these are, or 0.
+	Replays int64
 
+	replayed []ledger.Reject // by row of its one batch
 	moved    map[*source]sdk.Positions
 	counts   Counts
 	firstBad BadRow
@@ -80,6 +86,9 @@ func Run[B any](ctx context.Context, config Config, open func(context.Context) (
 	feeds, err := plan(&config)
 	if err != nil {
 		return err
+	}
+	if config.Replay != nil {
+		return replay(ctx, &config, feeds, open)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, f := range feeds {
@@ -109,7 +118,7 @@ func plan(config *Config) ([]*feed, error) {
 			feeds = append(feeds, &feed{Config: config, number: i})
 		}
 		last := feeds[len(feeds)-1]
-		last.sources = append(last.sources, &source{Source: declared, evaluator: e})
+		last.sources = append(last.sources, &source{Source: declared, number: i, evaluator: e})
 	}
 	return feeds, nil
 }

@@ -67,11 +67,14 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer, plugins [
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
 	root.PersistentFlags().BoolVarP(&a.console.verbose, "verbose", "v", false, "log details too")
+	root.PersistentFlags().Var(&a.console.format, "log-format", "write logs and errors as text or json")
 	root.AddCommand(
 		a.initCommand(),
 		a.planCommand(),
 		a.runCommand(),
 		a.validateCommand(),
+		a.statusCommand(),
+		a.rejectsCommand(),
 		a.queryCommand(),
 		a.checkCommand(),
 		a.undoCommand(),
@@ -92,13 +95,13 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer, plugins [
 	case errors.Is(err, errRejected):
 		return exitRejected
 	case errors.As(err, new(pipeline.Problems)):
-		fmt.Fprintln(a.console, err)
+		a.console.fail("", err)
 		return exitUsage
 	case !started:
 		fmt.Fprintf(a.console, "starload: %v\nSee `%s --help`.\n", err, command.CommandPath())
 		return exitUsage
 	}
-	fmt.Fprintln(a.console, "starload:", err)
+	a.console.fail("starload: ", err)
 	if errors.As(err, new(usageError)) {
 		return exitUsage
 	}

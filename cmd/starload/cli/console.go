@@ -2,16 +2,21 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"net/url"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
+
+	"github.com/starload/starload/sdk/settings"
 )
 
 // console is standard error. It keeps secrets out of all that is written, and on a terminal keeps some lines of
@@ -20,10 +25,37 @@ type console struct {
 	out      io.Writer
 	terminal *os.File // nil for a pipe
 	verbose  bool
+	format   logFormat
 
 	mu      sync.Mutex
 	secrets *strings.Replacer
 	status  []string
+}
+
+// logFormat is the value of --log-format.
+type logFormat struct{ json bool }
+
+func (f *logFormat) Type() string { return "FORMAT" }
+
+func (f *logFormat) String() string { return map[bool]string{false: "text", true: "json"}[f.json] }
+
+func (f *logFormat) Set(name string) error {
+	if f.json = name == "json"; f.String() != name {
+		return errors.New("must be text or json")
+	}
+	return nil
+}
+
+// interactive reports whether a person watches, who is shown progress instead of a log.
+func (c *console) interactive() bool { return c.terminal != nil && !c.format.json }
+
+// fail reports the error that ends a command.
+func (c *console) fail(prefix string, err error) {
+	if c.format.json {
+		c.logger().Error("failed", "error", err)
+	} else {
+		fmt.Fprintf(c, "%s%v\n", prefix, err)
+	}
 }
 
 func newConsole(out io.Writer) *console {
@@ -43,7 +75,8 @@ func (c *console) hide(secrets []string) {
 	var pairs []string
 	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
 		if len(secret) >= shortestSecret {
-			pairs = append(pairs, secret, "***")
+			quoted := strconv.Quote(secret)
+			pairs = append(pairs, secret, "***", quoted[1:len(quoted)-1], "***", url.QueryEscape(secret), "***")
 		}
 	}
 	c.mu.Lock()
@@ -54,15 +87,22 @@ func (c *console) hide(secrets []string) {
 func (c *console) redact(text string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.secrets.Replace(text)
+	return settings.MaskPasswords(c.secrets.Replace(text))
 }
 
 // Write takes whole lines.
 func (c *console) Write(lines []byte) (int, error) {
-	text := c.redact(string(lines))
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return len(lines), c.draw(text, c.status)
+	_, err := redacted{c}.Write([]byte(c.redact(string(lines))))
+	return len(lines), err
+}
+
+// redacted takes lines whose values have been redacted one by one. Doing it again could break their syntax.
+type redacted struct{ *console }
+
+func (r redacted) Write(lines []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(lines), r.draw(string(lines), r.status)
 }
 
 func (c *console) setStatus(lines []string) {
@@ -90,7 +130,7 @@ func (c *console) draw(text string, status []string) error {
 // logger writes structured lines. A terminal, which shows progress, gets only warnings, without their times.
 func (c *console) logger() *slog.Logger {
 	options := &slog.HandlerOptions{Level: slog.LevelInfo}
-	if c.terminal != nil {
+	if c.interactive() {
 		options.Level = slog.LevelWarn
 	}
 	if c.verbose {
@@ -98,12 +138,15 @@ func (c *console) logger() *slog.Logger {
 	}
 	options.ReplaceAttr = func(_ []string, a slog.Attr) slog.Attr {
 		switch kind := a.Value.Kind(); {
-		case a.Key == slog.TimeKey && c.terminal != nil:
+		case a.Key == slog.TimeKey && c.interactive():
 			return slog.Attr{}
 		case kind == slog.KindString || kind == slog.KindAny: // before quoting can disguise a secret
 			return slog.String(a.Key, c.redact(a.Value.String()))
 		}
 		return a
 	}
-	return slog.New(slog.NewTextHandler(c, options))
+	if c.format.json {
+		return slog.New(slog.NewJSONHandler(redacted{c}, options))
+	}
+	return slog.New(slog.NewTextHandler(redacted{c}, options))
 }

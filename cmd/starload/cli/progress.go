@@ -56,7 +56,7 @@ func (m meter) measure(now time.Time, streams []run.Progress) (paces []pace) {
 // showProgress reports on a run until the returned function is called.
 func (c *console) showProgress(progress func() []run.Progress) (stop func()) {
 	every, show := logEvery, c.logPaces
-	if c.terminal != nil {
+	if c.interactive() {
 		every, show = drawEvery, c.drawPaces
 	}
 	done, m := make(chan struct{}), meter{}

@@ -59,20 +59,25 @@ func (a *app) runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		began, drain := time.Now(), cmd.Context()
-		defer context.AfterFunc(drain, func() { options.Log.Warn("finishing what has been read; signal again to stop at once") })()
-		stopShowing := a.console.showProgress(r.Progress)
-		err = r.Execute(context.WithoutCancel(drain), drain)
-		stopShowing()
-		s := summarize(p.Name, r.Progress(), time.Since(began))
-		if err != nil {
-			s.Error = a.console.redact(err.Error())
-		}
-		if err = errors.Join(err, s.print(cmd.OutOrStdout(), options.asJSON)); err == nil && s.total.Rejected > 0 {
-			return errRejected
-		}
-		return err
+		return a.execute(cmd, p, r, options.asJSON)
 	})
+}
+
+// execute carries out a run, and shows its progress and its summary.
+func (a *app) execute(cmd *cobra.Command, p *pipeline.Pipeline, r *run.Run, asJSON bool) error {
+	began, drain := time.Now(), cmd.Context()
+	defer context.AfterFunc(drain, func() { r.Log.Warn("finishing what has been read; signal again to stop at once") })()
+	stopShowing := a.console.showProgress(r.Progress)
+	err := r.Execute(context.WithoutCancel(drain), drain)
+	stopShowing()
+	s := summarize(p.Name, r.Progress(), time.Since(began))
+	if err != nil {
+		s.Error = a.console.redact(err.Error())
+	}
+	if err = errors.Join(err, s.print(cmd.OutOrStdout(), asJSON)); err == nil && s.total.Rejected > 0 {
+		return errRejected
+	}
+	return err
 }
 
 // parseTime reads a flag as a timestamp column would. Empty text gives the zero time.

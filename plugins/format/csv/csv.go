@@ -69,7 +69,7 @@ func (f Format) open(in *format.Input, req format.Request) (t *table, skipped in
 	if h.names == nil {
 		return nil, 0, nil
 	}
-	if in.Head != nil {
+	if t.header = bytes.Clone(bytes.Trim(data[h.start:h.end], "\r\n")); in.Head != nil {
 		return t, 0, nil
 	}
 	in.Reader = io.MultiReader(bytes.NewReader(data[h.end:]), in.Reader)

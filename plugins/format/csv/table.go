@@ -24,6 +24,7 @@ var (
 type table struct {
 	syntax
 	req     format.Request
+	header  []byte
 	width   uint32
 	columns []int // for each field, or -1
 	lineEnd byte  // the one that line numbers count
@@ -65,6 +66,7 @@ func (t *table) decode(chunk format.Chunk) (*sdk.Batch, error) {
 	}
 
 	rows := format.NewRows(t.req, count)
+	rows.Batch.Header = t.header
 	rows.Number(w.lines)
 	rows.Faults(sdk.WholeRow, bad)
 	quoted, hasNUL := bytes.IndexByte(w.data, t.quote) >= 0, bytes.IndexByte(w.data, 0) >= 0

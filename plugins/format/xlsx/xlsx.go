@@ -181,6 +181,10 @@ func (t *table) decodeBatch(cells *cells, columns []int, req format.Request, emi
 	var records []column.Span
 	var text bytes.Buffer
 	writer := csv.NewWriter(&text)
+	if err := writer.WriteAll([][]string{t.names}); err != nil {
+		return err
+	}
+	rows.Batch.Header = bytes.Clone(text.Bytes()[:text.Len()-1])
 	for len(lines) < format.BatchRows {
 		values, err := t.next()
 		if t.ended && err == nil {
@@ -209,6 +213,9 @@ func (t *table) decodeBatch(cells *cells, columns []int, req format.Request, emi
 			}
 		}
 		start := text.Len()
+		for len(values) < len(t.names) { // a workbook leaves out a row's last empty cells
+			values = append(values, "")
+		}
 		if err := writer.WriteAll([][]string{values}); err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ func Plugin() sdk.Plugin {
 // Traits implements the method that [sdk.Traits] describes.
 func (s Settings) Traits() sdk.Traits {
 	// Two sheets of one workbook have one path.
-	return sdk.Traits{DistinctPositions: s.Sheet == "", Changelog: s.Format == "debezium"}
+	return sdk.Traits{DistinctPositions: s.Sheet == "", Changelog: s.Format == "debezium", Gauged: true}
 }
 
 // Validate implements the method that package settings describes.

@@ -41,7 +41,7 @@ type Settings struct {
 
 // Traits implements the method that [sdk.Traits] describes.
 func (s Settings) Traits() sdk.Traits {
-	return sdk.Traits{Partitioned: true, DistinctPositions: true, Changelog: s.Format == message.Debezium}
+	return sdk.Traits{Partitioned: true, DistinctPositions: true, Changelog: s.Format == message.Debezium, Gauged: true}
 }
 
 // Validate implements the method that package settings describes.

@@ -1,0 +1,159 @@
+package operating
+
+import (
+	"encoding/csv"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/xuri/excelize/v2"
+
+	"github.com/starload/starload/integration/harness"
+)
+
+func read(p *harness.Project, name string) string {
+	p.T.Helper()
+	content, err := os.ReadFile(filepath.Join(p.Dir, name))
+	require.NoError(p.T, err)
+	return string(content)
+}
+
+// mend exports the bad rows, and edits the file as a user would.
+func mend(p *harness.Project, name string, replacements ...string) {
+	p.T.Helper()
+	p.Do(0, "rejects", "--export", name)
+	p.Write(name, strings.NewReplacer(replacements...).Replace(read(p, name)))
+}
+
+func TestReplayLoadsEachRowOnce(t *testing.T) {
+	t.Parallel()
+	harness.Each(t, func(t *testing.T, p *harness.Project) {
+		openShop(p)
+		p.Write("sales/2.csv", "quantity;at;id;n\n1;2026-02-01;c1;4\nNA;2026-04-01;c1;5\n7;2026-02-01;c2\n")
+		p.Do(3, "run", "--set", "isolation=process")
+		require.Regexp(t, `sales/1.csv:4 +quantity: "2.5".* 3,c2,2026-02-03,2.5\n`, p.Do(0, "rejects").Stdout)
+		before := rejectsOf(p)
+		require.NoError(t, os.Remove(filepath.Join(p.Dir, "sales/2.csv")))
+
+		// One row is mended by the pipeline, and the others stay.
+		p.Pipeline(strings.Replace(shop, `"sales/*.csv"`, `"sales/*.csv", null_values: NA`, 1))
+		replays := []*harness.Process{p.Start("rejects", "--replay"), p.Start("rejects", "--replay")}
+		for _, replay := range replays {
+			result := replay.Wait()
+			require.Equal(t, 3, result.Status, result.Stderr)
+		}
+		require.Len(t, rejectsOf(p), 2)
+
+		mend(p, "bad.csv", "02-03,2.5", "02-03,lots", "7;2026-02-01;c2", "7;2026-02-01;c2;6")
+		p.Do(3, "rejects", "--replay", "--from", "bad.csv")
+		left := rejectsOf(p)
+		require.Len(t, left, 1)
+		require.Equal(t, []string{before[0].ID, "sales/1.csv:4", "3,c2,2026-02-03,lots"}, []string{left[0].ID, left[0].Position, left[0].Record})
+		require.Contains(t, left[0].Reason, `"lots"`)
+
+		p.Write("bad.csv", strings.Replace(read(p, "bad.csv"), "lots", "3", 1))
+		for range 2 {
+			p.Do(0, "rejects", "--replay", "--from", "bad.csv")
+		}
+		const sales = "select n, quantity, city from fact_sales join dim_customer using (customer_key)"
+		p.Expect(sales, "1|1|Leeds", "2|2|Unknown", "3|3|Hull", "4|1|Leeds", "5|∅|York", "6|7|Hull")
+		p.Do(0, "check")
+
+		p.Do(0, "undo", "sales/2.csv")
+		p.Do(0, "undo", "1")
+		p.Expect(sales)
+		p.Do(0, "check")
+	})
+}
+
+func TestReplayOfEveryForm(t *testing.T) {
+	t.Parallel()
+	p := harness.DuckDB(t)
+	book := excelize.NewFile()
+	for cell, row := range map[string][]any{"A1": {"n", "size", "note"}, "A2": {1, 1}, "A3": {2, 5e9}} {
+		require.NoError(t, book.SetSheetRow("Sheet1", cell, &row))
+	}
+	require.NoError(t, book.SaveAs(filepath.Join(p.Dir, "a.xlsx")))
+	p.Write("b.jsonl", `{"n": 3, "size": 1}`+"\n"+`{"n": 4, "size": 5000000000}`+"\n"+`{"n": 5, "size": }`+"\n")
+	p.Write("events.jsonl", `{"op":"c","after":{"id":"x","size":1},"source":{"ts_ms":86400000}}
+{"op":"u","after":{"id":"x","size":5000000000},"source":{"ts_ms":172800000}}
+{"op":"d","before":{"id":"x"},"source":{"ts_ms":259200000}}
+`)
+	pipeline := func(size string) {
+		p.Pipeline(`
+dimensions:
+  box:
+    source: {plugin: file, path: events.jsonl, format: debezium}
+    key: id
+    columns: {id: text, size: ` + size + `}
+facts:
+  things:
+    source:
+      - {plugin: file, path: [a.xlsx, b.jsonl, c.parquet]}
+      - {plugin: duckdb, path: other.duckdb, table: t, constants: {_file: other}}
+    columns: {n: int, size: ` + size + `, file: {type: text, from: _file}}`)
+	}
+	pipeline("int")
+	p.Do(0, "query", "--set", "warehouse.path=other.duckdb",
+		"copy (from (values (6, 1), (7, 5000000000)) v(n, size)) to 'c.parquet'; create table t as from (values (8, 1), (9, 5000000000)) v(n, size)")
+	p.Do(3, "run")
+	pipeline("bigint")
+	mend(p, "bad.csv", `""size"": }`, `""size"": 2}`)
+	p.Do(0, "rejects", "--replay", "--from", "bad.csv")
+	p.Expect("select n, size, file from fact_things where size > 1",
+		"2|5000000000|a.xlsx", "4|5000000000|b.jsonl", "5|2|b.jsonl", "7|5000000000|c.parquet", "9|5000000000|other")
+	p.Expect("select size, valid_from, valid_to from dim_box where box_key > 0", "1|1970-01-02|1970-01-03", "5000000000|1970-01-03|1970-01-04")
+}
+
+func TestReplayedChangeKeepsItsTime(t *testing.T) {
+	t.Parallel()
+	p := harness.DuckDB(t)
+	p.Pipeline(`
+dimensions:
+  box: {source: {plugin: file, path: "box*.csv"}, key: id, columns: {id: text, size: int}}
+  bag: {source: {plugin: file, path: box1.csv}, mode: snapshot, key: id, columns: {id: text, size: int}}`)
+	p.Write("box1.csv", "id,size\na,big\nb,1\n")
+	p.Do(3, "run", "--as-of", "2026-01-01")
+	p.Write("box2.csv", "id,size\na,3\n")
+	p.Run()
+	mend(p, "bad.csv", "a,big", "a,2")
+	require.Contains(t, p.Do(3, "rejects", "--replay", "--from", "bad.csv").Stderr, "a snapshot counts only as a whole")
+	p.Expect("select size, is_current, valid_from = '2026-01-01' from dim_box where id = 'a'", "2|false|true", "3|true|false")
+}
+
+func TestExportKeepsTextAsText(t *testing.T) {
+	t.Parallel()
+	p := harness.DuckDB(t)
+	pipeline := "facts: {notes: {source: {plugin: file, path: notes.csv}, columns: {note: text, n: int}}}"
+	p.Pipeline(pipeline)
+	notes := []string{"=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "'quoted", "007", "\"two\r\nlines\""}
+	p.Write("notes.csv", "note,n\nfine,1\n"+strings.Join(notes, ",none\n")+",none\n")
+	p.Do(3, "run")
+	p.Do(0, "rejects", "--export", "bad.csv")
+	require.Contains(t, p.Do(1, "rejects", "--export", "bad.csv").Stderr, "exists already")
+	rows, err := csv.NewReader(strings.NewReader(read(p, "bad.csv"))).ReadAll()
+	require.NoError(t, err)
+	require.Len(t, rows, len(notes)+1)
+	for _, row := range rows[1:] {
+		for _, cell := range row {
+			require.Regexp(t, `^['\pL]`, cell)
+		}
+	}
+	p.Write("bad.csv", strings.ReplaceAll(read(p, "bad.csv"), ",none", ",2"))
+	p.Do(0, "rejects", "--replay", "--from", "bad.csv")
+	p.Expect(`select replace(note, chr(13) || chr(10), '<crlf>') from fact_notes where n = 2`, append(notes[:7], "two<crlf>lines")...)
+}
+
+func TestErasedRowsAreNotReplayed(t *testing.T) {
+	t.Parallel()
+	p := harness.DuckDB(t)
+	openShop(p)
+	p.Do(3, "run")
+	mend(p, "bad.csv", "2.5", "3")
+	p.Do(0, "erase", "customer", "c2")
+	p.Expect("select record || context from _starload_rejects", "∅")
+	require.Contains(t, p.Do(3, "rejects", "--replay", "--from", "bad.csv").Stderr, "they were erased")
+	p.Expect("select count(*) from fact_sales", "2")
+}
