@@ -2,7 +2,8 @@
 version: "3"
 
 vars:
-  GOLANGCI_LINT_VERSION: 2.15.0
+  GOLANGCI_LINT_VERSION: 2.12.2
+  GOLANGCI_LINT: .tools/golangci-lint-{{.GOLANGCI_LINT_VERSION}}
 
 tasks:
   default:
@@ -74,20 +75,20 @@ tasks:
     desc: Lint all code, check which folders import which, and test the Python SDK
     deps: [golangci-lint]
     cmds:
-      - .tools/golangci-lint run ./...
+      - '{{.GOLANGCI_LINT}}/bin/golangci-lint run ./...'
       - sdk/python/check
 
   golangci-lint:
     internal: true
     status:
-      - .tools/golangci-lint version --short | grep -qxF {{.GOLANGCI_LINT_VERSION}}
+      - test -x {{.GOLANGCI_LINT}}/bin/golangci-lint
     cmds:
-      - mkdir -p .tools && rm -f .tools/golangci-lint
+      # Fetching a build saves some minutes of compiling.
       - |
-        if [ "$(golangci-lint version --short 2>/dev/null)" = {{.GOLANGCI_LINT_VERSION}} ]; then
-          ln -s "$(command -v golangci-lint)" .tools/golangci-lint
+        if command -v micromamba >/dev/null; then
+          micromamba create --quiet --yes --prefix "$PWD/{{.GOLANGCI_LINT}}" --override-channels --channel conda-forge golangci-lint={{.GOLANGCI_LINT_VERSION}}
         else
-          GOBIN="$PWD/.tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v{{.GOLANGCI_LINT_VERSION}}
+          GOBIN="$PWD/{{.GOLANGCI_LINT}}/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v{{.GOLANGCI_LINT_VERSION}}
         fi
 
   proto:

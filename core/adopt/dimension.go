@@ -36,7 +36,7 @@ func (d *dimension) check(ctx context.Context, tx sdk.Tx) (_ int, err error) {
 		declared := name == d.layout.KeyColumn ||
 			slices.ContainsFunc(d.layout.Columns, func(v *pipeline.Value) bool { return v.Name == name }) ||
 			slices.ContainsFunc(d.layout.Lookups, func(l *pipeline.Lookup) bool { return l.Column == name })
-		return !declared && !(bound && tracked)
+		return !declared && (!bound || !tracked)
 	})
 	for i, f := range m.fields { // these follow from the ranges, whatever the old table says
 		if f.Name == pipeline.IsCurrent || f.Name == pipeline.Version || f.Name == pipeline.DurableKey {

@@ -59,7 +59,8 @@ func (m *Manager) Sync(ctx context.Context) error {
 		return m.follow(ctx, tx, h)
 	})
 	if err == nil && m.mapped.Change < head.Change {
-		err = m.atHead(ctx, func(tx sdk.Tx, h ledger.Head) error { return m.catchUp(ctx, tx, h) }, m.readLock())
+		// The lock keeps writers out: a map with half of a change would give keys that no journal entry repairs.
+		err = m.atHead(ctx, func(tx sdk.Tx, h ledger.Head) error { return m.catchUp(ctx, tx, h) }, ledger.ReadLock(m.Table))
 	}
 	if err != nil {
 		return err
@@ -68,9 +69,6 @@ func (m *Manager) Sync(ctx context.Context) error {
 	m.polls.store, m.polls.warehouse, m.polls.synced, m.polls.stale = now, now, now, false
 	return m.seal(ctx)
 }
-
-// readLock keeps writers out: a map with half of a change would give keys that no journal entry repairs.
-func (m *Manager) readLock() sdk.Lock { return ledger.ReadLock(m.Table) }
 
 func (m *Manager) atHead(ctx context.Context, work func(sdk.Tx, ledger.Head) error, locks ...sdk.Lock) error {
 	return ledger.Transact(ctx, m.Warehouse, func(tx sdk.Tx) error {
@@ -176,11 +174,11 @@ func (m *Manager) mapChanges(ctx context.Context, tx sdk.Tx, head ledger.Head) (
 		}
 	}
 	for keys := range moved.chunks {
-		if err := m.mapRows(ctx, tx, m.having(m.KeyColumn, keys)); err != nil {
+		if err := m.mapRows(ctx, tx, sdk.Having(m.KeyColumn, keys)); err != nil {
 			return err
 		}
 	}
-	if err := m.mapRows(ctx, tx, m.issuedFrom(m.mapped.NextKey)); err != nil {
+	if err := m.mapRows(ctx, tx, sdk.Comparing(m.KeyColumn, sdk.AtLeast, m.mapped.NextKey)); err != nil {
 		return err
 	}
 	if m.mapped = head.Mark(); empty {

@@ -52,7 +52,7 @@ func (m *Manager) loadReplica(ctx context.Context, config stream.Config) error {
 }
 
 func (m *Manager) republishing() string {
-	return fmt.Sprintf("run the pipeline %q once with --republish", m.Dimension.Manager)
+	return fmt.Sprintf("run the pipeline %q once with --republish", m.Manager)
 }
 
 func (m *Manager) checkReplica(ctx context.Context, tx sdk.Tx) error {

@@ -54,7 +54,7 @@ func (m *Manager) resolveAgain(ctx context.Context, naturalKeys, times arrow.Arr
 		keys, err = m.resolveOrRefill(ctx, tx, head, naturalKeys, times)
 		seen = head.Change
 		return err
-	}, m.readLock())
+	}, ledger.ReadLock(m.Table))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -82,7 +82,7 @@ func (m *Manager) resolveOrRefill(ctx context.Context, tx sdk.Tx, head ledger.He
 func (m *Manager) NaturalKeysOf(ctx context.Context, keys []int64) (parts []arrow.Array, err error) {
 	fields := append([]column.Field{m.KeyField(m.KeyColumn)}, m.NaturalKeyFields()...)
 	err = m.transact(ctx, func(c *commit) error {
-		found, err := readAll(ctx, c.tx, m.Table, fields, m.having(m.KeyColumn, keys))
+		found, err := sdk.Scanned(ctx, c.tx, m.Table, fields, sdk.Having(m.KeyColumn, keys))
 		if err != nil {
 			return err
 		}
@@ -98,18 +98,6 @@ func (m *Manager) NaturalKeysOf(ctx context.Context, keys []int64) (parts []arro
 		return c.catchUp(ctx, c.tx, c.began)
 	})
 	return parts, err
-}
-
-// having picks the rows whose integer column holds one of the values.
-func (m *Manager) having(name string, values []int64) sdk.Filter {
-	return sdk.Matching(column.Record([]column.Field{{Name: name, Type: column.BigInt.Type()}}, column.Ints(column.BigInt, values...)))
-}
-
-// issuedFrom picks the rows whose key is at least the given one.
-func (m *Manager) issuedFrom(key int64) sdk.Filter {
-	where := m.having(m.KeyColumn, []int64{key})
-	where.On[0].Is = sdk.AtLeast
-	return where
 }
 
 // resolve finds the last version of each member, in the state that the commit has reached.

@@ -11,21 +11,6 @@ import (
 	"github.com/starload/starload/sdk/column"
 )
 
-// readAll returns, as one batch, the rows of a table that a filter picks.
-func readAll(ctx context.Context, tx sdk.Tx, table string, fields []column.Field, where sdk.Filter) (arrow.RecordBatch, error) {
-	var batches []arrow.RecordBatch
-	if where.By == nil || where.By.NumRows() > 0 {
-		err := tx.Scan(ctx, table, fields, where, func(batch arrow.RecordBatch) error {
-			batches = append(batches, batch)
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return column.ConcatRows(fields, batches...), nil
-}
-
 // ofMembers picks the change log's entries for some members.
 func ofMembers(ids []naturalkey.ID) sdk.Filter {
 	members := column.NewBuilder(schema.LogMember.Type, len(ids))

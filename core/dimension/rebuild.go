@@ -51,7 +51,7 @@ func (m *Manager) Restate(ctx context.Context) error {
 }
 
 func (c *commit) restateAll(ctx context.Context) error {
-	firsts, err := readAll(ctx, c.tx, c.Table, []column.Field{c.KeyField(c.KeyColumn)}, c.having(pipeline.Version, []int64{1}))
+	firsts, err := sdk.Scanned(ctx, c.tx, c.Table, []column.Field{c.KeyField(c.KeyColumn)}, sdk.Having(pipeline.Version, []int64{1}))
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (c *commit) restateAll(ctx context.Context) error {
 		}
 	}
 	for some := range slices.Chunk(keys, groupSize) {
-		if err := c.restate(ctx, c.having(c.KeyColumn, some)); err != nil {
+		if err := c.restate(ctx, sdk.Having(c.KeyColumn, some)); err != nil {
 			return err
 		}
 	}
@@ -163,7 +163,7 @@ func (c *commit) takeHistory(ctx context.Context, twin *Manager, badRows bool) e
 		}
 	}
 	for _, share := range shares(uint64(head.Logged/groupSize + 1)) {
-		entries, err := readAll(ctx, c.tx, twin.Log, c.LogFields(), share)
+		entries, err := sdk.Scanned(ctx, c.tx, twin.Log, c.LogFields(), share)
 		if err != nil {
 			return err
 		}

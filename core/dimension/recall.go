@@ -24,7 +24,7 @@ type stored struct {
 
 // read returns the rows that a filter picks. Their members are still to be numbered.
 func (c *commit) read(ctx context.Context, where sdk.Filter) (arrow.RecordBatch, error) {
-	return readAll(ctx, c.tx, c.Table, c.Fields, where)
+	return sdk.Scanned(ctx, c.tx, c.Table, c.Fields, where)
 }
 
 func (g *group) parse(record arrow.RecordBatch) *stored {
@@ -43,7 +43,7 @@ func (g *group) recall(ctx context.Context, parts []arrow.Array) (*changes, erro
 	if err != nil {
 		return nil, err
 	}
-	lastRecord, err := g.read(ctx, g.having(g.KeyColumn, slices.DeleteFunc(keys, func(key int64) bool { return key == sdk.NoKey })))
+	lastRecord, err := g.read(ctx, sdk.Having(g.KeyColumn, slices.DeleteFunc(keys, func(key int64) bool { return key == sdk.NoKey })))
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (g *group) recall(ctx context.Context, parts []arrow.Array) (*changes, erro
 			durable = append(durable, row.Durable)
 		}
 	}
-	rest, err := g.read(ctx, g.having(pipeline.DurableKey, durable))
+	rest, err := g.read(ctx, sdk.Having(pipeline.DurableKey, durable))
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (g *group) findTails(ctx context.Context, last *stored) error {
 	for i, row := range last.rows {
 		m := &g.members[last.members[i]]
 		later := m.earliest > row.From && (row.To == sdk.Forever || m.earliest > row.To)
-		m.tail = later && !row.Inferred && !(m.undated && g.born(row.Durable)) && !g.awaitsValue(last, i)
+		m.tail = later && !row.Inferred && (!m.undated || !g.born(row.Durable)) && !g.awaitsValue(last, i)
 		if m.tail {
 			ids, since = append(ids, m.id), append(since, m.earliest)
 		}
@@ -151,7 +151,7 @@ func (g *group) recallLog(ctx context.Context) (*changes, error) {
 		_, err := g.tx.Delete(ctx, g.Log, ofMembers(ids))
 		return g.noChanges(), err
 	}
-	entries, err := readAll(ctx, g.tx, g.Log, g.LogFields(), ofMembers(ids))
+	entries, err := sdk.Scanned(ctx, g.tx, g.Log, g.LogFields(), ofMembers(ids))
 	if err != nil {
 		return nil, err
 	}

@@ -145,7 +145,7 @@ func (s *snapshot) digestLive(ctx context.Context) error {
 
 // digestLog takes the digests from each member's last logged change, for rows do not show all that it gave.
 func (s *snapshot) digestLog(ctx context.Context, share sdk.Filter) error {
-	entries, err := readAll(ctx, s.tx, s.Log, s.LogFields(), share)
+	entries, err := sdk.Scanned(ctx, s.tx, s.Log, s.LogFields(), share)
 	if err != nil {
 		return err
 	}
@@ -273,7 +273,7 @@ func (s *snapshot) finish(ctx context.Context) error {
 
 // delete deletes the members of some rows. A version that is dated after the snapshot ends as it begins.
 func (s *snapshot) delete(ctx context.Context, keys []int64) error {
-	rows, named, err := s.changesNaming(ctx, s.having(s.KeyColumn, keys))
+	rows, named, err := s.changesNaming(ctx, sdk.Having(s.KeyColumn, keys))
 	if err != nil {
 		return err
 	}

@@ -184,7 +184,7 @@ func (g *group) remap(ctx context.Context, p *plan, d difference, emptied arrow.
 	moved := slices.DeleteFunc(slices.Concat(d.ranges, d.values), func(row int32) bool {
 		return p.rows[row].From == g.stored.rows[p.stored[row]].From
 	})
-	rows := append(moved, p.added...)
+	rows := slices.Concat(moved, p.added)
 	return g.mapVersions(ctx, column.Pick(p.rows, rows), column.TakeAll(g.KeyOf(p.values), rows))
 }
 

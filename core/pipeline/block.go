@@ -19,7 +19,7 @@ func (p *Pipeline) Secrets() []string {
 	blocks := append([]Block{p.Warehouse}, p.Notify...)
 	var sources []Source
 	for _, d := range p.Dimensions {
-		blocks, sources = append(append(blocks, d.Policy, d.KeyMap), d.Sharing.blocks()...), append(sources, d.Sources...)
+		blocks, sources = append(append(blocks, d.Policy, d.KeyMap), d.blocks()...), append(sources, d.Sources...)
 	}
 	for _, f := range p.Facts {
 		blocks, sources = append(blocks, f.Sinks...), append(sources, f.Sources...)

@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -40,7 +41,7 @@ var errRejected = errors.New("rows were rejected")
 // Main runs the command with the built-in plugins and the extra ones, and exits. The first Ctrl-C or SIGTERM lets
 // the command finish what it has read; the second ends it at once, which is as safe as any crash.
 func Main(extra ...sdk.Plugin) {
-	plugins := append(extra, Builtins()...)
+	plugins := slices.Concat(extra, Builtins())
 	host.ServeIfChild(plugins)
 	ctx, drain := context.WithCancel(context.Background())
 	signals := make(chan os.Signal, 2)

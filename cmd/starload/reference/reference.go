@@ -39,7 +39,7 @@ type page struct {
 func Markdown(plugins []sdk.Plugin) string {
 	p := &page{sections: []section{{"Top level", pipeline.SettingsWith(plugins)}}}
 	p.WriteString(preamble)
-	for written := 0; len(p.sections) > written; written++ { // a table adds the sections that it links to
+	for written := 0; written < len(p.sections); written++ { //nolint:intrange // a table adds the sections that it links to
 		fmt.Fprintf(p, "\n## %s\n", p.sections[written].title)
 		p.table(p.sections[written].specs)
 	}
