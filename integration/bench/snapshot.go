@@ -74,6 +74,6 @@ func dbtSnapshot(ctx context.Context, s *site) ([]string, error) {
 
 func dltSCD2(ctx context.Context, s *site) ([]string, error) {
 	programs, err := s.python(ctx, "dlt")
-	s.env = append(s.env, roomy, "RUNTIME__DLTHUB_TELEMETRY=false", "DLT_DATA_DIR="+filepath.Join(s.dir, "dlt"))
+	s.env = append(s.env, "RUNTIME__DLTHUB_TELEMETRY=false", "DLT_DATA_DIR="+filepath.Join(s.dir, "dlt"))
 	return []string{filepath.Join(programs, "python"), s.peer("dlt_scd2.py"), s.warehouse.name()}, err
 }

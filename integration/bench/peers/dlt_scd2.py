@@ -2,7 +2,6 @@
 
 import os
 import sys
-from urllib.parse import quote
 
 import dlt
 import duckdb
@@ -15,9 +14,9 @@ FROM read_csv('data/members.csv', all_varchar = true, types = {credit_limit: 'IN
 
 
 def postgres_url() -> str:
-    """dlt ignores PGOPTIONS, and without their work_mem its NOT IN takes quadratic time."""
+    """dlt ignores PGOPTIONS, and with little work_mem its NOT IN takes quadratic time."""
     url = os.environ["BENCH_URL"]
-    return f"{url}{'&' if '?' in url else '?'}options={quote(os.environ['PGOPTIONS'])}"
+    return f"{url}{'&' if '?' in url else '?'}options=--work_mem%3D1GB"
 
 
 def main(warehouse: str) -> None:
@@ -34,7 +33,7 @@ def main(warehouse: str) -> None:
     pipeline.run(
         duckdb.sql(MEMBERS).to_arrow_table(),
         table_name="dim_member",
-        loader_file_format="parquet" if on_duckdb else "csv",
+        loader_file_format="parquet",
         write_disposition={
             "disposition": "merge",
             "strategy": "scd2",
