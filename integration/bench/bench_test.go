@@ -18,9 +18,11 @@ import (
 // TestWorkloads runs contenders that need no installing, at a tiny scale. The program checks their answers.
 // A workload that is the same on both warehouses runs on DuckDB, where a database costs less to copy.
 func TestWorkloads(t *testing.T) {
+	t.Setenv("STARLOAD_TEST_REDIS", services.Redis(t))
 	for _, c := range []struct{ warehouse, workloads, contenders string }{
 		{"duckdb", "parquet early idle memory placeholders", "starload starload-1x starload-10x"},
 		{"duckdb", "growth upsert", "members-10x versions-10x append new-keys replacing"},
+		{"duckdb", "disk redis ready", "disk redis from-redis"},
 		{"postgres", "star late snapshot", "starload sql one-pass"},
 		{"postgres", "stream latency", "starload starload-start copy"},
 	} {
