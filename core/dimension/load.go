@@ -51,6 +51,9 @@ func (l loader) Prepare(ctx context.Context, rows *stream.Rows) (*batch, error) 
 	if err := m.refuseOrphans(ctx, rows, all.list); err != nil {
 		return nil, err
 	}
+	if err := m.guardReplays(ctx, rows, keys); err != nil {
+		return nil, err
+	}
 	b := &batch{changes: all}
 	if good := rows.Good(); good != nil {
 		b.changes = all.take(good)

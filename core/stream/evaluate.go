@@ -77,7 +77,7 @@ type fault struct {
 
 func (e *evaluator) evaluate(load *Load, batch *sdk.Batch) *Rows {
 	count := len(e.stream.Values)
-	r := &Rows{Load: load, Batch: batch, values: make([]arrow.Array, count), unchanged: make([][]bool, count)}
+	r := &Rows{Load: load, Batch: batch, Stood: load.stood, values: make([]arrow.Array, count), unchanged: make([][]bool, count)}
 	r.counts.Read = int64(r.Len())
 	var faults []fault
 	for i, v := range e.read {

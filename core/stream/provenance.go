@@ -25,9 +25,16 @@ type provenance struct {
 
 	AsOf   time.Time `json:"as_of,omitzero"`
 	ReadAt time.Time `json:"read_at"`
+	Stood  Standing  `json:"stood,omitzero"`
 	// The row's values in [extras], and in the fields that the source could read, by [label]. Null is empty.
 	Extras [len(extraKinds)]string `json:"extras"`
 	Values map[string]string       `json:"values"`
+}
+
+// Standing is how far a dimension had come when a row was read.
+type Standing struct {
+	Change  int64 `json:"change"`
+	NextKey int64 `json:"next_key"`
 }
 
 var extraKinds = [...]column.Kind{column.Timestamp, column.BigInt, column.Boolean}
@@ -75,7 +82,7 @@ func (r *Rows) trace(bad []BadRow, from *source, asOf time.Time) {
 		row := int(rows[i])
 		p := provenance{
 			Source: from.number, Scope: from.Scope, Input: r.Load.Name, Origin: r.Batch.Origin, Number: number, Header: string(r.Batch.Header),
-			AsOf: asOf, ReadAt: r.Load.ReadAt, Values: map[string]string{},
+			AsOf: asOf, ReadAt: r.Load.ReadAt, Stood: r.Stood, Values: map[string]string{},
 		}
 		if !column.IsText([]byte(bad[i].Record)) {
 			p.Raw = []byte(bad[i].Record)

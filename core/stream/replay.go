@@ -74,7 +74,7 @@ func (f *feed) readRejects(ctx context.Context, q intake) (err error) {
 		if err != nil {
 			return err
 		}
-		load := &Load{Load: sdk.Load{Name: first.Input, Time: first.AsOf}, ReadAt: first.ReadAt, Replays: first.LoadID}
+		load := &Load{Load: sdk.Load{Name: first.Input, Time: first.AsOf}, ReadAt: first.ReadAt, Replays: first.LoadID, stood: first.Stood}
 		for _, v := range rows[:count] {
 			load.replayed = append(load.replayed, v.Reject)
 		}

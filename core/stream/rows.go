@@ -16,6 +16,8 @@ type Rows struct {
 	Deletes arrow.Array
 	// KeyUnreadable reports that some rejected row's key could not be read.
 	KeyUnreadable bool
+	// Stood is kept with the bad rows if the loader sets it, and given back when they are replayed.
+	Stood Standing
 
 	values    []arrow.Array
 	unchanged [][]bool

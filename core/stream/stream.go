@@ -75,6 +75,7 @@ type Load struct {
 	Replays int64
 
 	replayed []ledger.Reject // by row of its one batch
+	stood    Standing        // when the first of them was read
 	moved    map[*source]sdk.Positions
 	counts   Counts
 	firstBad BadRow

@@ -114,13 +114,17 @@ func TestReplayedChangeKeepsItsTime(t *testing.T) {
 dimensions:
   box: {source: {plugin: file, path: "box*.csv"}, key: id, columns: {id: text, size: int}}
   bag: {source: {plugin: file, path: box1.csv}, mode: snapshot, key: id, columns: {id: text, size: int}}`)
-	p.Write("box1.csv", "id,size\na,big\nb,1\n")
-	p.Do(3, "run", "--as-of", "2026-01-01")
-	p.Write("box2.csv", "id,size\na,3\n")
+	p.Write("box1.csv", "id,size\na,1\nz,big\n")
+	p.Do(3, "run")
+	p.Write("box2.csv", "id,size\na,big\nb,big\nc,1\n")
+	p.Do(3, "run")
+	p.Write("box3.csv", "id,size\na,3\nb,3\n")
 	p.Run()
-	mend(p, "bad.csv", "a,big", "a,2")
-	require.Contains(t, p.Do(3, "rejects", "--replay", "--from", "bad.csv").Stderr, "a snapshot counts only as a whole")
-	p.Expect("select size, is_current, valid_from = '2026-01-01' from dim_box where id = 'a'", "2|false|true", "3|true|false")
+	mend(p, "bad.csv", ",big", ",2")
+	log := p.Do(3, "rejects", "--replay", "--from", "bad.csv").Stderr
+	require.Contains(t, log, "a snapshot counts only as a whole")
+	require.Contains(t, log, "box2.csv:3: its member has been loaded since")
+	p.Expect("select id, version, size from dim_box where box_key > 0", "a|1|1", "a|2|2", "a|3|3", "b|1|3", "c|1|1", "z|1|2")
 }
 
 func TestExportKeepsTextAsText(t *testing.T) {

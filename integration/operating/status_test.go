@@ -47,24 +47,30 @@ func TestStatus(t *testing.T) {
 	})
 }
 
+// hold takes locks on a project's PostgreSQL, as another run would.
+func hold(p *harness.Project, locks ...sdk.Lock) sdk.Tx {
+	opened, err := postgres.Plugin().Open(p.T.Context(), sdk.Env{}, settings.Values{"url": p.URL, "schema": p.Schema})
+	require.NoError(p.T, err)
+	held, err := opened.(sdk.Warehouse).Begin(p.T.Context(), locks...)
+	require.NoError(p.T, err)
+	p.T.Cleanup(func() {
+		held.Rollback()
+		require.NoError(p.T, sdk.Close(opened))
+	})
+	return held
+}
+
 func TestStatusDoesNotWaitForLocks(t *testing.T) {
 	t.Parallel()
 	p := harness.Postgres(t)
 	openShop(p)
 	p.Do(3, "run")
-	opened, err := postgres.Plugin().Open(t.Context(), sdk.Env{}, settings.Values{"url": p.URL, "schema": p.Schema})
-	require.NoError(t, err)
-	defer func() { require.NoError(t, sdk.Close(opened)) }()
-	held, err := opened.(sdk.Warehouse).Begin(t.Context(), ledger.SchemaLock, ledger.TableLock("fact_sales"), ledger.LoadIDsLock)
-	require.NoError(t, err)
-	defer held.Rollback()
+	held := hold(p, ledger.SchemaLock, ledger.TableLock("fact_sales"), ledger.TableLock("dim_customer"), ledger.LoadIDsLock)
 	require.EqualValues(t, 2, statusOf(p).Facts[0].Rows)
 	held.Rollback()
 
 	// A late change is committed, and its re-keying waits for the fact's lock.
-	held, err = opened.(sdk.Warehouse).Begin(t.Context(), ledger.TableLock("fact_sales"))
-	require.NoError(t, err)
-	defer held.Rollback()
+	held = hold(p, ledger.TableLock("fact_sales"))
 	p.Append("customers.csv", "c1,Ada,Bath,2026-01-15\n")
 	run := p.Start("run")
 	p.Eventually("a re-key is pending", func() bool { return statusOf(p).Facts[0].PendingRekeys == 1 })

@@ -2,17 +2,13 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/spf13/cobra"
 
 	"github.com/starload/starload/core/dimension"
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/run"
-	"github.com/starload/starload/sdk/column"
-	"github.com/starload/starload/sdk/settings"
 )
 
 func (a *app) eraseCommand() *cobra.Command {
@@ -24,7 +20,10 @@ func (a *app) eraseCommand() *cobra.Command {
 		Example: "  starload erase pipeline.yaml customer C1042",
 		Args:    cobra.MinimumNArgs(3),
 	}, func(cmd *cobra.Command, p *pipeline.Pipeline, args []string) error {
-		d, key, err := memberOf(p, args[0], args[1:])
+		d, key, err := p.Member(args[0], args[1:])
+		if err == nil && d.Manager != "" {
+			err = fmt.Errorf("the pipeline %q manages %s; erase the member there", d.Manager, d.Name)
+		}
 		if err != nil {
 			return usageError{err}
 		}
@@ -39,32 +38,4 @@ func (a *app) eraseCommand() *cobra.Command {
 		}
 		return err
 	})
-}
-
-func memberOf(p *pipeline.Pipeline, name string, texts []string) (*pipeline.Dimension, []arrow.Array, error) {
-	var names []string
-	for _, d := range p.Dimensions {
-		names = append(names, d.Name)
-	}
-	if !slices.Contains(names, name) {
-		return nil, nil, fmt.Errorf("the pipeline has no dimension %q%s", name, settings.Hint(name, names))
-	}
-	d := p.Dimensions[slices.Index(names, name)]
-	switch {
-	case d.Calendar != nil:
-		return nil, nil, fmt.Errorf("%s is a calendar, which holds only dates", name)
-	case d.Manager != "":
-		return nil, nil, fmt.Errorf("the pipeline %q manages %s; erase the member there", d.Manager, name)
-	case len(texts) != len(d.Key):
-		return nil, nil, fmt.Errorf("the key of %s has %s; give an argument for each", name, plural(len(d.Key), "column"))
-	}
-	key := make([]arrow.Array, len(texts))
-	for i, part := range d.Key {
-		value := column.NewConverter(part.Type, column.Dialect{Zone: p.Timezone}, 1)
-		if err := value.Parse([]byte(texts[i])); err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", part.Name, err)
-		}
-		key[i] = value.Finish()
-	}
-	return d, key, nil
 }

@@ -54,10 +54,18 @@ func (a *app) runCommand() *cobra.Command {
 	options := addRunFlags(command)
 	command.Flags().BoolVar(&options.Once, "once", false, "stop at the streams' present ends")
 	command.Flags().StringArrayVar(&options.Republish, "republish", nil, "publish all of the dimension of this `NAME` again, for its replicas")
+	address := command.Flags().String("listen", "", "serve a page, metrics and probes at this `ADDRESS`; :8080 is on loopback")
 	return a.withPipeline(command, func(cmd *cobra.Command, p *pipeline.Pipeline, _ []string) error {
 		r, err := options.newRun(p, a.console.logger())
 		if err != nil {
 			return err
+		}
+		if *address != "" {
+			server, err := a.listen(cmd.Context(), *address, p, r)
+			if err != nil {
+				return err
+			}
+			defer server.Close()
 		}
 		return a.execute(cmd, p, r, options.asJSON)
 	})
