@@ -73,11 +73,32 @@ facts:
 				words := strings.Fields(command)
 				result := p.Start(words[0], words[1:]...).Wait()
 				require.NotContains(t, result.Stdout+result.Stderr, secret, command)
+				require.Equal(t, name == "mistakes", result.Status == 2, result.Stderr)
 				shown += result.Stderr
 			}
 			require.Regexp(t, `"level":"(ERROR|WARN)"`, shown, "the secret was never put to the test")
 		})
 	}
+}
+
+func TestPageShowsNoSecret(t *testing.T) {
+	t.Parallel()
+	p := harness.Postgres(t)
+	openShop(p)
+	p.Env = []string{"STARLOAD_LISTEN_TOKEN=token" + secret}
+	// A path is no secret, so this source's error would quote the token as it is.
+	p.Pipeline(shop + `  more: {source: {plugin: file, follow: true, path: more/token` + secret + `}, columns: {n: int}}`)
+	run := follow(p, "--listen", ":0", "--only", "customer", "--only", "sales")
+	p.Write("more/token"+secret+"/file", "")
+	address := awaitLog(p, run, listening)[1]
+	var shown string
+	for _, path := range []string{"/", "/api/live", "/metrics", "/readyz"} {
+		_, body := get(t, address+path, "Authorization", "Bearer token"+secret)
+		shown += body
+	}
+	require.Contains(t, shown, "more/*** is a folder")
+	require.NotContains(t, shown+stop(t, run).Stderr, secret)
+	require.NotContains(t, shown, p.URL)
 }
 
 func TestLogsInJSON(t *testing.T) {

@@ -87,7 +87,12 @@ func (c *console) hide(secrets []string) {
 func (c *console) redact(text string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return settings.MaskPasswords(c.secrets.Replace(text))
+	const example = ":password@" // in advice on how to write a URL
+	parts := strings.Split(c.secrets.Replace(text), example)
+	for i, part := range parts {
+		parts[i] = settings.MaskPasswords(part)
+	}
+	return strings.Join(parts, example)
 }
 
 // Write takes whole lines.

@@ -93,7 +93,7 @@ func statusText(s *status.Status, most int, zone *time.Location) string {
 				l.Read, l.Loaded, l.Skipped, l.Rejected, l.Waiting, strings.Join(remarks, ", "))
 		}
 		if hidden := f.LoadCount - int64(len(f.Loads)); hidden > 0 {
-			notes = append(notes, fmt.Sprintf("%s: --all lists %s more.", f.Name, plural(int(hidden), "load")))
+			notes = append(notes, fmt.Sprintf("%s: --all lists %s too.", f.Name, plural(int(hidden), "earlier load")))
 		}
 	}
 	for _, t := range []*table{dimensionsTable(s), facts, sourcesTable(s, most), sharingTable(s), aggregatesTable(s), loads} {
