@@ -36,6 +36,9 @@ func (m *Manager) Erase(ctx context.Context, parts []arrow.Array) (erased Erased
 		if erased.Rejects, err = ledger.ScrubRejects(ctx, c.tx, m.names(id, parts)); err != nil {
 			return err
 		}
+		if err := New(Config{Layout: m.Scratch()}).drop(ctx, c.tx); err != nil { // what an interrupted reload left
+			return err
+		}
 		// A member that has no row may still have bad rows, or a delete in the log.
 		if _, err := c.tx.Delete(ctx, c.Log, ofMembers([]naturalkey.ID{id})); err != nil {
 			return err
