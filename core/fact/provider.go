@@ -67,6 +67,9 @@ func (l *loader) Prepare(ctx context.Context, rows *stream.Rows) (*batch, error)
 		return nil, err
 	}
 	l.checkGrain(rows)
+	if err := l.refuseOvertaken(ctx, rows); err != nil {
+		return nil, err
+	}
 	b := &batch{input: input{load: rows.Load, resumes: rows.Load.Replays, name: rows.Load.Name}, origin: rows.Batch.Origin}
 	instants := map[*pipeline.Value]arrow.Array{}
 	for _, link := range l.Chain {

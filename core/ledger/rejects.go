@@ -119,3 +119,14 @@ func TakeRejects(ctx context.Context, tx sdk.Tx, taken []Reject) error {
 	}
 	return err
 }
+
+// ReadAfter returns the ids of a fact's loads whose rows were read later than those of one load.
+func ReadAfter(ctx context.Context, tx sdk.Tx, table string, load int64) (map[int64]bool, error) {
+	all, err := Loads(ctx, tx, table)
+	later, passed := map[int64]bool{}, false
+	for _, l := range all {
+		later[l.ID] = passed && (l.Resumes == 0 || later[l.Resumes])
+		passed = passed || l.ID == load
+	}
+	return later, err
+}

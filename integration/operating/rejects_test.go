@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/xuri/excelize/v2"
@@ -160,4 +161,38 @@ func TestErasedRowsAreNotReplayed(t *testing.T) {
 	p.Expect("select record || context from _starload_rejects", "∅")
 	require.Contains(t, p.Do(3, "rejects", "--replay", "--from", "bad.csv").Stderr, "they were erased")
 	p.Expect("select count(*) from fact_sales", "2")
+}
+
+func TestReplayUndoesNoCorrection(t *testing.T) {
+	t.Parallel()
+	harness.Each(t, func(t *testing.T, p *harness.Project) {
+		p.Pipeline(`facts: {orders: {source: {plugin: file, path: "o*.csv"}, key: n, columns: {n: int, size: int}}}`)
+		p.Write("o1.csv", "n,size\n1,1\n2,1\n")
+		p.Write("o2.csv", "n,size\n1,big\n2,big\n3,big\n4,1\n")
+		p.Write("o3.csv", "n,size\n2,3\n")
+		p.Do(3, "run")
+		mend(p, "bad.csv", ",big", ",2")
+		require.Contains(t, p.Do(3, "rejects", "--replay", "--from", "bad.csv").Stderr, "o2.csv:3: the later load 3 has written its key")
+		p.Expect("select n, size from fact_orders", "1|2", "2|3", "3|2", "4|1")
+		p.Do(0, "check")
+	})
+}
+
+func TestReplayThroughKills(t *testing.T) {
+	t.Parallel()
+	p := harness.DuckDB(t)
+	pipeline := "facts: {sizes: {source: {plugin: file, path: n.csv}, max_rejects: 100%, columns: {n: smallint}}}"
+	p.Pipeline(pipeline)
+	rows := "n\n1\n" + strings.Repeat("40000\n", 20_000)
+	p.Write("n.csv", rows)
+	p.Do(3, "run")
+	p.Pipeline(strings.Replace(pipeline, "smallint", "int", 1))
+	for _, pause := range []time.Duration{150, 300, 450} { // wherever these fall, the result is the same
+		replay := p.Start("rejects", "--replay")
+		time.Sleep(pause * time.Millisecond)
+		replay.Kill()
+	}
+	p.Do(0, "rejects", "--replay")
+	p.Expect("select count(*), (select count(*) from _starload_rejects) from fact_sizes", "20001|0")
+	p.Do(0, "check")
 }
