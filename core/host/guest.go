@@ -10,23 +10,37 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
 
+	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/wire"
 )
 
-// Join takes the result of opening a warehouse. If another process holds it and shares it, Join returns a warehouse
-// that works through that process.
-func Join(opened sdk.Warehouse, err error) (sdk.Warehouse, error) {
-	held, ok := errors.AsType[*sdk.HeldError](err)
-	if !ok {
-		return opened, err
+// Join opens a warehouse. If another process holds it and shares it, the result works through that process.
+func Join(ctx context.Context, b pipeline.Block, env sdk.Env) (sdk.Warehouse, error) {
+	for tries := 1; ; tries++ {
+		opened, err := pipeline.Open[sdk.Warehouse](ctx, b, env)
+		held, ok := errors.AsType[*sdk.HeldError](err)
+		if !ok {
+			return opened, err
+		}
+		if opened, err = visit(ctx, held.Socket); err == nil || tries == 3 { // the holder may just have ended
+			return opened, err
+		}
 	}
-	dial := func(ctx context.Context, _ string) (net.Conn, error) { return wire.DialSocket(ctx, held.Socket) }
+}
+
+// visit returns once the holder has answered. From then on it waits for the guest, should it be ending.
+func visit(ctx context.Context, socket string) (sdk.Warehouse, error) {
+	dial := func(ctx context.Context, _ string) (net.Conn, error) { return wire.DialSocket(ctx, socket) }
 	conn, err := grpc.NewClient("passthrough:///holder", append(wire.DialOptions(), grpc.WithContextDialer(dial))...)
 	if err != nil {
 		return nil, err
 	}
-	conn.Connect() // a holder that is ending waits for the guests that it has
+	tx, err := guest{conn}.Begin(ctx)
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	tx.Rollback()
 	return guest{conn}, nil
 }
 

@@ -155,11 +155,12 @@ func (r *Run) withWarehouse(drain context.Context, work func(sdk.Warehouse) erro
 	var warehouse sdk.Warehouse
 	env := Env(r.pipeline, "", r.Log)
 	env.DryRun = r.rehearsing
+	open := pipeline.Open[sdk.Warehouse]
+	if r.guest {
+		open = host.Join
+	}
 	err := r.retry(drain, func() (err error) {
-		warehouse, err = pipeline.Open[sdk.Warehouse](drain, r.pipeline.Warehouse, env)
-		if r.guest {
-			warehouse, err = host.Join(warehouse, err)
-		}
+		warehouse, err = open(drain, r.pipeline.Warehouse, env)
 		return err
 	})
 	if err != nil {

@@ -53,7 +53,7 @@ func (a *app) readWarehouse(ctx context.Context, p *pipeline.Pipeline, work func
 }
 
 func openWarehouse(ctx context.Context, p *pipeline.Pipeline, env sdk.Env, work func(sdk.Warehouse) error) error {
-	warehouse, err := host.Join(pipeline.Open[sdk.Warehouse](ctx, p.Warehouse, env))
+	warehouse, err := host.Join(ctx, p.Warehouse, env)
 	if err != nil {
 		return err
 	}
