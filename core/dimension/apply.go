@@ -89,6 +89,8 @@ func (c *commit) apply(ctx context.Context, incoming *changes, intent intent, s 
 	}
 	if s != nil {
 		s.applied(g, p)
+	} else {
+		c.head.Digested = false
 	}
 	return g.write(ctx, p)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func TestDigestsOutlastTheirPages(t *testing.T) {
-	var table digestTable
+	table := newDigestTable()
 	defer table.close()
 	random, want := rand.New(rand.NewPCG(1, 2)), map[int64]naturalkey.ID{}
 	for range 20_000 {

@@ -79,6 +79,11 @@ func (c *commit) scrub(ctx context.Context, id naturalkey.ID, was arrow.RecordBa
 	if err := c.update(ctx, c.Record(rows, c.Labelled(labels), column.Nulls(column.Text.Type(), len(rows))), was); err != nil {
 		return err
 	}
+	if c.head.Digested = false; c.Digests != "" {
+		if _, err := c.tx.Delete(ctx, c.Digests, sdk.Filter{}); err != nil {
+			return err
+		}
+	}
 	if err := c.bury(ctx, id.String(), rows); err != nil {
 		return err
 	}

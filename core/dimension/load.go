@@ -209,6 +209,10 @@ func (w *writer) Commit(ctx context.Context) (stream.Counts, error) {
 		if err := w.snapshot.finish(ctx); err != nil {
 			return stream.Counts{}, err
 		}
+		if err := w.snapshot.digests.save(ctx, w.tx, w.Digests); err != nil {
+			return stream.Counts{}, err
+		}
+		w.head.Digested = true
 	}
 	err := w.finish(ctx)
 	return w.counts, err

@@ -158,7 +158,7 @@ func (c *commit) takeHistory(ctx context.Context, twin *Manager, badRows bool) e
 	s.unsure, s.rows = badRows, int(head.Logged)
 	snapshots := head.SnapshotAt != ledger.Earliest
 	if snapshots {
-		if err := s.readLive(ctx, nil, func(*column.Vector, []arrow.Array) {}); err != nil {
+		if err := s.readLive(ctx); err != nil {
 			return err
 		}
 	}

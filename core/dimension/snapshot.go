@@ -1,7 +1,6 @@
 package dimension
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,14 +19,15 @@ import (
 // alwaysDeletable is the number of members that max_delete lets any snapshot delete, unless it is empty.
 const alwaysDeletable = 10
 
-// snapshot compares a whole dimension with the stored one, by digests. Only what differs goes on to be applied.
+// snapshot compares a whole dimension with the snapshot before it, by a digest of each member's row. Only what differs
+// goes on to be applied, which compares it in full. So a digest that is missing costs time, and nothing else.
 type snapshot struct {
 	*commit
 	name string
 	time int64
 
 	// Members go by the key of their last version.
-	digests digestTable // of the stored values, or of the snapshot's once the member is seen
+	digests *digestTable // of its row in the last snapshot, or in this one once it is seen
 	live    int
 	unseen  keySet // the live members that no good row has named
 	seen    keySet
@@ -43,41 +43,28 @@ type snapshot struct {
 }
 
 func (c *commit) newSnapshot(name string, at int64) *snapshot {
-	return &snapshot{commit: c, name: name, time: at, unseen: keySet{}, seen: keySet{}, spared: keySet{}}
+	return &snapshot{commit: c, name: name, time: at, digests: newDigestTable(), unseen: keySet{}, seen: keySet{}, spared: keySet{}}
 }
 
 // sighting is what a batch of a snapshot says, besides its changes.
 type sighting struct {
 	naturalKeys arrow.Array     // by change
-	compared    []naturalkey.ID // by change, a digest of the values that can alter a member
-	whole       []naturalkey.ID // by change, a digest of all but its key
+	digests     []naturalkey.ID // by change
 	excused     arrow.Array     // the natural keys of bad rows
 	unsure      bool
 }
 
 func (m *Manager) sight(rows *stream.Rows, naturalKeys arrow.Array, good *changes) sighting {
-	s := sighting{
-		naturalKeys: stream.Keep(rows.Good(), naturalKeys)[0], compared: m.digest(good.values, false),
-		excused: column.Take(naturalKeys, rows.Rejected()), unsure: rows.KeyUnreadable,
-	}
-	if s.whole = s.compared; len(m.digested(true)) > len(m.digested(false)) {
-		s.whole = m.digest(good.values, true)
-	}
-	return s
-}
-
-// digested returns the attributes that can alter a member, or all but its key.
-func (m *Manager) digested(whole bool) (attributes []int32) {
-	for a, attribute := range m.Attributes {
-		if attribute.SCD != 0 || whole && !slices.Contains(m.KeyParts, a) {
-			attributes = append(attributes, int32(a))
+	var values []arrow.Array
+	for a, v := range good.values {
+		if !slices.Contains(m.KeyParts, a) {
+			values = append(values, v)
 		}
 	}
-	return attributes
-}
-
-func (m *Manager) digest(values []arrow.Array, whole bool) []naturalkey.ID {
-	return naturalkey.Digests(column.Pick(values, m.digested(whole)), values[0].Len())
+	return sighting{
+		naturalKeys: stream.Keep(rows.Good(), naturalKeys)[0], digests: naturalkey.Digests(values, len(good.list)),
+		excused: column.Take(naturalKeys, rows.Rejected()), unsure: rows.KeyUnreadable,
+	}
 }
 
 func (c *commit) beginSnapshot(ctx context.Context, name string, at int64) (*snapshot, error) {
@@ -87,7 +74,13 @@ func (c *commit) beginSnapshot(ctx context.Context, name string, at int64) (*sna
 			name, instantText(at), instantText(c.head.SnapshotAt), c.Name)
 	}
 	s := c.newSnapshot(name, at)
-	if err := s.digestLive(ctx); err != nil {
+	err := s.readLive(ctx)
+	if err == nil && c.head.Digested {
+		err = s.digests.load(ctx, c.tx, c.Digests)
+	} else if err == nil {
+		_, err = c.tx.Delete(ctx, c.Digests, sdk.Filter{})
+	}
+	if err != nil {
 		s.digests.close()
 		return nil, err
 	}
@@ -96,75 +89,23 @@ func (c *commit) beginSnapshot(ctx context.Context, name string, at int64) (*sna
 
 func instantText(micros int64) string { return time.UnixMicro(micros).UTC().Format(time.RFC3339Nano) }
 
-// readLive lists the live members as unseen, and yields their keys and some of their columns.
-func (s *snapshot) readLive(ctx context.Context, fields []column.Field, yield func(*column.Vector, []arrow.Array)) error {
+// readLive lists the live members as unseen.
+func (s *snapshot) readLive(ctx context.Context) error {
 	if s.head.NextKey == 1 {
 		return nil
 	}
 	live := s.Record([]schema.Row{schema.Timeless(1, false)}, s.Labelled(column.Texts("")), column.Texts(""))
 	where := sdk.Matching(live, s.KeyColumn, pipeline.IsCurrent, pipeline.IsInferred)
 	where.On[0].Is = sdk.AtLeast
-	fields = append([]column.Field{{Name: s.KeyColumn, Type: column.BigInt.Type()}}, fields...)
+	fields := []column.Field{{Name: s.KeyColumn, Type: column.BigInt.Type()}}
 	return s.tx.Scan(ctx, s.Table, fields, where, func(batch arrow.RecordBatch) error {
 		keys := column.View(batch.Column(0))
 		for i := range keys.Len() {
 			s.unseen.add(keys.Int(i))
 		}
 		s.live += keys.Len()
-		yield(keys, batch.Columns()[1:])
 		return nil
 	})
-}
-
-// digestLive notes each live member, with a digest of its values.
-func (s *snapshot) digestLive(ctx context.Context) error {
-	hidden := len(s.Attributes) > len(s.Columns)
-	var fields []column.Field
-	if !hidden && !s.head.Unsettled { // else no digest matches, and each member is compared in full
-		for _, a := range s.digested(false) {
-			fields = append(fields, s.Attributes[a].Field)
-		}
-	}
-	err := s.readLive(ctx, fields, func(keys *column.Vector, values []arrow.Array) {
-		if !hidden && !s.head.Unsettled {
-			for i, digest := range naturalkey.Digests(values, keys.Len()) {
-				s.digests.set(keys.Int(i), digest)
-			}
-		}
-	})
-	if err != nil || !hidden || s.head.Unsettled || s.live == 0 {
-		return err
-	}
-	for _, share := range shares(uint64(s.head.Logged/groupSize + 1)) {
-		if err := s.digestLog(ctx, share); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// digestLog takes the digests from each member's last logged change, for rows do not show all that it gave.
-func (s *snapshot) digestLog(ctx context.Context, share sdk.Filter) error {
-	entries, err := sdk.Scanned(ctx, s.tx, s.Log, s.LogFields(), share)
-	if err != nil {
-		return err
-	}
-	log := s.decodeLog(entries)
-	keys, err := s.lastKeys(ctx, s.NaturalKeys(s.keyParts(log)))
-	if err != nil {
-		return err
-	}
-	last := map[int64]change{}
-	for i, digest := range s.digest(log.values, false) {
-		ch, key := log.list[i], keys[i]
-		was, had := last[key]
-		later := cmp.Or(cmp.Compare(ch.time, was.time), cmp.Compare(ch.sequence, was.sequence), cmp.Compare(ch.arrival, was.arrival)) > 0
-		if s.unseen.has(key) && !ch.deleted && (!had || later) {
-			last[key] = ch
-			s.digests.set(key, digest)
-		}
-	}
-	return nil
 }
 
 // lastKeys returns the keys of members' last versions, which are the open ones of those that live.
@@ -196,11 +137,11 @@ func (s *snapshot) differences(ctx context.Context, b *batch) (*changes, error) 
 	}
 	differ := make([]int32, 0, len(b.list))
 	for i, key := range keys {
-		ch, whole := &b.list[i], b.whole[i]
+		ch, digest := &b.list[i], b.digests[i]
 		if ch.deleted {
-			whole = naturalkey.ID{}
+			digest = naturalkey.ID{}
 		}
-		if earlier, seen := s.earlier(ch.id, key); seen && earlier != whole {
+		if earlier, seen := s.earlier(ch.id, key); seen && earlier != digest {
 			return nil, fmt.Errorf("%s is refused because it holds %s %s twice, with different values; "+
 				"a snapshot has one row for each member, so remove one, or use `mode: changes`",
 				s.name, s.keyNames(), naturalkey.Describe(s.keyParts(b.changes), i))
@@ -208,13 +149,13 @@ func (s *snapshot) differences(ctx context.Context, b *batch) (*changes, error) 
 			continue
 		}
 		switch live := s.unseen.remove(key); {
-		case ch.deleted == live, live && s.digests.get(key) != b.compared[i]:
+		case ch.deleted == live, live && s.digests.get(key) != digest:
 			s.pending.Add(ch.id)
-			differ, s.pendingDigests = append(differ, int32(i)), append(s.pendingDigests, whole)
+			differ, s.pendingDigests = append(differ, int32(i)), append(s.pendingDigests, digest)
 		case key == sdk.NoKey:
 			s.absent.Add(ch.id)
 		default:
-			s.see(key, whole)
+			s.see(key, digest)
 		}
 	}
 	if len(differ) == len(b.list) {
@@ -251,7 +192,7 @@ func (s *snapshot) applied(g *group, p *plan) {
 
 // finish deletes the live members that the snapshot lacks.
 func (s *snapshot) finish(ctx context.Context) error {
-	s.head.SnapshotAt, s.head.Unsettled = s.time, false
+	s.head.SnapshotAt = s.time
 	s.unseen.subtract(s.spared)
 	missing := s.unseen.count()
 	if s.unsure && missing > 0 {

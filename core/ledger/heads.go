@@ -27,7 +27,8 @@ type Head struct {
 	Logged     int64  `column:"logged"`      // the next arrival number in the change log; 0 while it is empty
 	Orphans    bool   `column:"orphans"`     // the log may hold deletes of members that have no row
 	SnapshotAt int64  `column:"snapshot_at"` // the last snapshot's time, or Earliest
-	Unsettled  bool   `column:"unsettled"`   // a column was added, and no snapshot has given its values yet
+	Unsettled  bool   `column:"unsettled"`   // a replica has gained a column, and no whole publication has filled it yet
+	Digested   bool   `column:"digested"`    // nothing but snapshots has altered members since their digests were stored
 	Stale      bool   `column:"stale"`       // the definition changed, and the rows are still to be computed anew
 	Redefined  bool   `column:"redefined"`   // the columns or reserved rows changed, which is still to be released
 

@@ -22,6 +22,7 @@ type definition struct {
 	Slots      []slot             `json:"slots,omitempty"`
 	Reserved   map[int64]string   `json:"reserved,omitempty"`
 	FiscalYear time.Month         `json:"fiscal_year_start,omitempty"`
+	Snapshots  bool               `json:"snapshots,omitempty"` // the dimension has a table of digests
 	FromFacts  bool               `json:"from_facts,omitempty"`
 	Waits      bool               `json:"waits,omitempty"` // the fact has a table of waiting rows
 	Aggregated bool               `json:"aggregated,omitempty"`
@@ -60,6 +61,9 @@ func (d definition) objections(old definition, stored []sdk.StoredColumn) (objec
 	object := func(format string, args ...any) { objections = append(objections, fmt.Sprintf(format, args...)) }
 	if d.Kind != old.Kind {
 		return []string{fmt.Sprintf("it holds a %s, not a %s; set `table` to another name", old.Kind, d.Kind)}
+	}
+	if len(d.Columns) == 0 && len(old.Columns) > 0 {
+		return []string{"it would miss the facts that go only to other sinks; keep `warehouse` in `sinks`, " + newTable}
 	}
 	if !slices.EqualFunc(d.Key, old.Key, sameKeyPart) {
 		object("`key` was %s and would become %s, which tells rows apart differently; put it back, %s",

@@ -23,10 +23,11 @@ type Dimension struct {
 	Attributes []Attribute
 	KeyParts   []int // the natural key's attributes
 	// Fields are the table's columns: the surrogate key, the Shown columns, the outriggers' keys, and the engine's.
-	Fields []column.Field
-	Shown  []column.Field
-	Log    string // the change log's table
-	Inbox  string // where a replica's publications wait until they can be applied
+	Fields  []column.Field
+	Shown   []column.Field
+	Log     string // the change log's table
+	Digests string // the table of the last snapshot's digests, if the dimension takes snapshots
+	Inbox   string // where a replica's publications wait until they can be applied
 	// FromFacts says that the members which facts name are real, not placeholders.
 	FromFacts bool
 }
@@ -63,6 +64,9 @@ var (
 	LogReason   = column.Field{Name: "reason", Type: column.Text.Type()}
 	LogCells    = column.Field{Name: "cells", Type: column.Text.Type()} // a character for each slot: was a value given?
 )
+
+// DigestFields are the columns of a table of digests. A page has 16 bytes for each of 256 surrogate keys.
+var DigestFields = []column.Field{{Name: "page", Type: column.BigInt.Type()}, {Name: "digests", Type: column.Bytes.Type()}}
 
 // LayOut returns a dimension's columns. Its change log has no name or slots until a [Migration] gives them.
 func LayOut(d *pipeline.Dimension) *Dimension {
@@ -153,7 +157,7 @@ func (l *Dimension) LogFields() []column.Field {
 	return fields
 }
 
-// Tables returns the dimension's table, its change log, and a replica's inbox.
+// Tables returns the dimension's table, and the private ones that it has.
 func (l *Dimension) Tables() []sdk.Table {
 	table := sdk.Table{
 		Name: l.Table, Versioned: true, PrimaryKey: []string{l.KeyColumn}, Indexes: [][]string{{pipeline.DurableKey}},
@@ -163,16 +167,23 @@ func (l *Dimension) Tables() []sdk.Table {
 		}),
 	}
 	log := sdk.Table{Name: l.Log, Columns: columnsOf(l.LogFields(), nil), Indexes: [][]string{{LogMember.Name, LogTime.Name}}}
-	if l.Inbox != "" {
-		return []sdk.Table{table, log, {Name: l.Inbox, Columns: columnsOf(l.PublishedFields(), nil)}}
+	tables := []sdk.Table{table, log}
+	if l.Digests != "" {
+		tables = append(tables, sdk.Table{Name: l.Digests, Columns: columnsOf(DigestFields, nil)})
 	}
-	return []sdk.Table{table, log}
+	if l.Inbox != "" {
+		tables = append(tables, sdk.Table{Name: l.Inbox, Columns: columnsOf(l.PublishedFields(), nil)})
+	}
+	return tables
 }
 
 // Scratch returns the layout of a private twin of the dimension, in which its history can be rebuilt.
 func (l *Dimension) Scratch() *Dimension {
 	twin, dimension := *l, *l.Dimension
 	twin.Dimension, twin.Log, dimension.Table = &dimension, l.Log+"_reload", l.Log+"_rows"
+	if l.Digests != "" {
+		twin.Digests += "_reload"
+	}
 	twin.Attributes = slices.Clone(l.Attributes)
 	for i := range twin.Attributes {
 		twin.Attributes[i].SinceKey = 0

@@ -65,6 +65,9 @@ func (m *Migration) dimension(ctx context.Context, dimension *pipeline.Dimension
 	if d.FromFacts = l.FromFacts; dimension.IsReplica() {
 		d.Kind, l.Inbox = "replica", sideTable("inbox", c.object.ID)
 	}
+	if d.Snapshots = c.old.Snapshots || dimension.Mode != sdk.Merge; d.Snapshots {
+		l.Digests = sideTable("digests", c.object.ID)
+	}
 	if c.object.Pipeline == m.Pipeline.Name && !m.readOnly {
 		if err := ledger.SetPublished(ctx, m.Tx, l.Table, dimension.Publish != nil); err != nil {
 			return nil, err
@@ -96,7 +99,7 @@ func (m *Migration) dimension(ctx context.Context, dimension *pipeline.Dimension
 	}
 	newOutrigger := slices.ContainsFunc(d.Lookups, func(l lookupDefinition) bool { return !slices.Contains(c.old.Lookups, l) })
 	return l, m.markHead(ctx, c, func(head *ledger.Head) {
-		head.Unsettled = head.Unsettled || len(slots.all) > len(c.old.Slots)
+		head.Digested, head.Unsettled = false, head.Unsettled || dimension.IsReplica() && len(slots.all) > len(c.old.Slots)
 		head.Stale = head.Stale || slots.retyped || newOutrigger || l.FromFacts
 		head.Redefined = head.Redefined || !slices.Equal(d.Columns, c.old.Columns) || !maps.Equal(d.Reserved, c.old.Reserved)
 	})

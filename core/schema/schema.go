@@ -193,7 +193,7 @@ func (m *Migration) drop(ctx context.Context, o ledger.Object) error {
 	delete(m.objects, o.Table)
 	delete(m.stored, o.Table)
 	tables := []string{o.Table}
-	for _, role := range []string{"changes", "inbox", "deleted", "waiting", "notes"} {
+	for _, role := range []string{"changes", "digests", "inbox", "deleted", "waiting", "notes"} {
 		tables = append(tables, sideTable(role, o.ID))
 	}
 	for _, table := range tables {

@@ -104,12 +104,13 @@ func TestAnUnchangedSnapshotWritesNoMember(t *testing.T) {
 		p.Write("items/all.csv", model.ChangesFile(rows))
 		calls := p.tappedRun().calls
 		for call := range calls {
-			if strings.Contains(call, "_starload_changes") || strings.HasSuffix(call, "dim_item") && !strings.HasPrefix(call, "scan") && !strings.HasPrefix(call, "yield") {
+			writes := !strings.HasPrefix(call, "scan") && !strings.HasPrefix(call, "yield")
+			if strings.Contains(call, "_starload_changes") || writes && (strings.HasSuffix(call, "dim_item") || strings.Contains(call, "_starload_digests")) {
 				t.Errorf("the run did a %s", call)
 			}
 		}
 		if calls["scan dim_item"] != 2 {
-			t.Errorf("the run scanned the dimension %d times, want once for its values and once for its keys", calls["scan dim_item"])
+			t.Errorf("the run scanned the dimension %d times, want once for its live members and once for its key map", calls["scan dim_item"])
 		}
 	})
 }
