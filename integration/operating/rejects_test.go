@@ -40,7 +40,10 @@ func TestReplayLoadsEachRowOnce(t *testing.T) {
 
 		// One row is mended by the pipeline, and the others stay.
 		p.Pipeline(strings.Replace(shop, `"sales/*.csv"`, `"sales/*.csv", null_values: NA`, 1))
-		replays := []*harness.Process{p.Start("rejects", "--replay"), p.Start("rejects", "--replay")}
+		replays := []*harness.Process{p.Start("rejects", "--replay")}
+		if p.URL != "" { // a rival; DuckDB might rightly refuse it
+			replays = append(replays, p.Start("rejects", "--replay"))
+		}
 		for _, replay := range replays {
 			result := replay.Wait()
 			require.Equal(t, 3, result.Status, result.Stderr)

@@ -55,7 +55,7 @@ facts:
   b: {source: {plugin: mysql, url: %q, table: t}, columns: {n: int}}
   c: {source: %s, columns: {n: int}}`, postgres, withPassword(t, services.MySQL(t)),
 			topic.Block("format: avro", "registry: {url: http://"+server+", user: u, password: 'a\""+secret+"'}"))},
-		"SASL": {"", fact(topic.Block("sasl: {mechanism: PLAIN, user: u, password: " + secret + "}", "tls: false"))},
+		"SASL": {"", fact(topic.Block("sasl: {mechanism: PLAIN, user: u, password: "+secret+"}", "tls: false"))},
 		"webhook": {"", fact(file) + "\nnotify: {plugin: webhook, url: 'http://" + server + "/hook/path" + secret + "?key=query" + secret +
 			"', authorization: Bearer token" + secret + "}"},
 		"Redis": {"", fmt.Sprintf("redis: %q\ndimensions: {d: {source: %s, key: n, columns: {n: int}, key_map: redis}}",

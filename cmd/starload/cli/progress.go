@@ -34,7 +34,8 @@ type meter map[string][]sample
 func (m meter) measure(now time.Time, streams []run.Progress) (paces []pace) {
 	for _, p := range streams {
 		last := sample{now, p.Read + p.InFlight, p.Done}
-		samples := append(m[p.Name], last)
+		samples := m[p.Name]
+		samples = append(samples, last)
 		for len(samples) > 2 && (now.Sub(samples[1].at) >= rateSpan || samples[1].rows == 0) {
 			samples = samples[1:]
 		}
