@@ -199,3 +199,16 @@ func TestReplayThroughKills(t *testing.T) {
 	p.Expect("select count(*), (select count(*) from _starload_rejects) from fact_sizes", "20001|0")
 	p.Do(0, "check")
 }
+
+func TestReplayOfKafkaEvents(t *testing.T) {
+	t.Parallel()
+	p, topic := harness.Postgres(t), harness.NewTopic(t, 1)
+	pipeline := "dimensions: {box: {source: " + topic.Block("format: debezium") + ", key: id, columns: {id: text, size: int}}}"
+	p.Pipeline(pipeline)
+	topic.Produce(`{"op":"c","after":{"id":"x","size":1},"source":{"ts_ms":86400000}}`,
+		"{\n"+`"op":"u","after":{"id":"x","size":5000000000},"source":{"ts_ms":172800000}}`)
+	p.Do(3, "run", "--once")
+	p.Pipeline(strings.Replace(pipeline, "size: int", "size: bigint", 1))
+	p.Do(0, "rejects", "--replay")
+	p.Expect("select size, valid_from from dim_box where box_key > 0", "1|1970-01-02", "5000000000|1970-01-03")
+}
