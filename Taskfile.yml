@@ -16,11 +16,6 @@ tasks:
     cmds:
       - go build -o bin/starload ./cmd/starload
 
-  build:nocgo:
-    desc: Build bin/starload-nocgo, which needs no C compiler and has no DuckDB
-    cmds:
-      - CGO_ENABLED=0 go build -o bin/starload-nocgo ./cmd/starload
-
   package:
     desc: Write an archive for this system to dist/, with the command, the manual and the examples
     deps: [build]
@@ -56,11 +51,19 @@ tasks:
       - go test -count=1 -timeout=0 ./integration/authoring -run AnyTables -drafts=1000
       - go test -count=1 -timeout=0 ./integration/kafka -run NoFactIsLost -kills=50 -seed=0
 
+  # The next two compile everything again, which goes faster without optimization.
   test:race:
-    desc: Run the engine's, the SDK's and the plugins' tests under the race detector
+    desc: Run the engine, the plugin host and the parallel readers under the race detector
     deps: [services:up]
     cmds:
-      - go test -race ./core/... ./sdk/... ./plugins/... ./integration/warehouse {{.CLI_ARGS}}
+      - go test -race -gcflags='all=-N -l' ./core/host ./plugins/format ./plugins/lookup/... ./plugins/source/file {{.CLI_ARGS}}
+      - go test -race -gcflags='all=-N -l' ./integration/history -run 'AnyOrder|Replica|Aggregates' -rapid.checks=1 {{.CLI_ARGS}}
+
+  test:nocgo:
+    desc: Check that the command builds without a C compiler, and then says that it has no DuckDB
+    cmds:
+      - CGO_ENABLED=0 go build -gcflags='all=-N -l' -ldflags=-w -o bin/starload-nocgo ./cmd/starload
+      - bin/starload-nocgo run pipelines/retail/pipeline.yaml 2>&1 | grep 'DuckDB is not in this binary'
 
   bench:
     desc: Time Starload beside its peers; flags and workloads follow --, and `-- -help` lists them

@@ -1,12 +1,11 @@
 package audit
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"math/big"
+	"regexp"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -48,22 +47,21 @@ func (a *audit) ask(ctx context.Context, query string) (rows faults, err error) 
 	return rows, err
 }
 
+// oneValue matches a JSON object with one member. Decoding would lose a second of the same name.
+var oneValue = regexp.MustCompile(`^\{"(?:[^"\\]|\\.)*":([^,]*)\}$`)
+
 // number returns a query's one number. Null, which is the sum of no rows, counts as 0.
 func (a *audit) number(ctx context.Context, query string) (*big.Rat, error) {
 	rows, err := a.ask(ctx, query)
 	if err != nil {
 		return nil, err
 	}
-	var values map[string]json.Number
-	if rows.count != 1 || json.Unmarshal([]byte(rows.first), &values) != nil || len(values) != 1 {
-		return nil, fmt.Errorf("a control total's query must give one row of one number, and this gave %d, such as %s", rows.count, rows.first)
-	}
-	for _, value := range values {
-		if number, ok := new(big.Rat).SetString(cmp.Or(value.String(), "0")); ok {
+	if value := oneValue.FindStringSubmatch(rows.first); rows.count == 1 && value != nil {
+		if number, ok := new(big.Rat).SetString(strings.Replace(value[1], "null", "0", 1)); ok {
 			return number, nil
 		}
 	}
-	return nil, errors.New("the total is out of range")
+	return nil, fmt.Errorf("a control total's query must give one row of one number, and this gave %d, such as %s", rows.count, rows.first)
 }
 
 func decimal(number *big.Rat) string {

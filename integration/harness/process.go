@@ -6,8 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -78,6 +80,15 @@ func (c *Process) Wait() Result {
 
 // Signal sends a signal, unless the process has ended.
 func (c *Process) Signal(signal os.Signal) { _ = c.Process.Signal(signal) }
+
+// Pause is kill -STOP, and waits: until one thread has taken the signal, the others run on.
+func (c *Process) Pause() {
+	c.Signal(syscall.SIGSTOP)
+	c.project.Eventually("the process has stopped", func() bool {
+		state, _ := exec.Command("ps", "-o", "state=", "-p", strconv.Itoa(c.Process.Pid)).Output()
+		return bytes.HasPrefix(bytes.TrimSpace(state), []byte("T"))
+	})
+}
 
 // Kill is kill -9, and waits.
 func (c *Process) Kill() Result {

@@ -48,7 +48,7 @@ func (p pair) expectTakeover(resume func()) {
 
 func TestAPausedWorkerCommitsNothingStale(t *testing.T) {
 	p := newPair(t)
-	p.held.Signal(syscall.SIGSTOP)
+	p.held.Pause()
 	p.release()
 	p.expectTakeover(func() { p.held.Signal(syscall.SIGCONT) })
 }

@@ -23,7 +23,7 @@ import (
 //	remove FILE
 //	lacks GLOB        no file matches
 //	$ VERB ARGS       runs starload; "exit N" is its status, and each other line is text that it must print,
-//	                  or after "not " must not
+//	                  or after "! " must not
 //	sql               each line is a statement to run
 //	rows              the first line is a query, and the rest are its rows in any order
 func TestCases(t *testing.T) {
@@ -115,7 +115,7 @@ func (s *script) command(args, lines []string) {
 	result := s.Do(status, args[0], args[1:]...)
 	printed := strings.Join(strings.Fields(result.Stdout+result.Stderr), " ")
 	for _, text := range lines {
-		wanted, unwanted := strings.CutPrefix(text, "not ")
+		wanted, unwanted := strings.CutPrefix(text, "! ")
 		if strings.Contains(printed, strings.Join(strings.Fields(wanted), " ")) == unwanted {
 			s.t.Fatalf("%q should print %q:\n%s%s", args, text, result.Stdout, result.Stderr)
 		}

@@ -2,6 +2,7 @@ package warehouse_test
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"syscall"
 	"testing"
@@ -113,7 +114,7 @@ func TestPostgresLeavesLocksWithALiveWorker(t *testing.T) {
 func TestPostgresDoesNotRunOnWithACancelledQuery(t *testing.T) {
 	t.Parallel()
 	p := postgresPlace(t)
-	w, slow := p.open(t), "SELECT pg_sleep(600) -- "+p.Settings["schema"].(string)
+	w, slow := p.open(t), "SELECT pg_sleep(600) -- "+rand.Text()
 	running := "SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND query = '" + slow + "'"
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error)
