@@ -172,6 +172,7 @@ func (l loader) Begin(ctx context.Context, loads []*stream.Load) (stream.Writer[
 type writer struct {
 	*commit
 	snapshot *snapshot
+	held     []*changes // not yet applied
 }
 
 func (w *writer) Tx() sdk.Tx { return w.tx }
@@ -184,28 +185,47 @@ func (w *writer) Close() {
 }
 
 func (w *writer) Write(ctx context.Context, batches []*batch) (_ []stream.BadRow, err error) {
-	parts := make([]*changes, len(batches))
-	for i, b := range batches {
-		if parts[i] = b.changes; w.snapshot != nil {
-			if parts[i], err = w.snapshot.differences(ctx, b); err != nil {
+	for _, b := range batches {
+		part := b.changes
+		if w.snapshot != nil {
+			if part, err = w.snapshot.differences(ctx, b); err != nil {
 				return nil, err
 			}
 		}
+		w.held = append(w.held, part)
 	}
-	all := w.join(parts...)
+	// A snapshot's few differences are gathered, since each group costs a warehouse without indexes a scan.
+	rows, size := 0, 0
+	for _, part := range w.held {
+		rows, size = rows+len(part.list), size+column.Size(part.values...)
+	}
+	if w.snapshot != nil && rows < groupSize/2 && size < heldBytes {
+		return nil, nil
+	}
+	return nil, w.applyHeld(ctx)
+}
+
+const heldBytes = 24 << 20
+
+func (w *writer) applyHeld(ctx context.Context) error {
+	all := w.join(w.held...)
+	w.held = nil
 	incoming, err := w.withoutErased(ctx, all)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	w.counts.Skipped += int64(len(all.list) - len(incoming.list))
 	if err := w.inferParents(ctx, incoming); err != nil {
-		return nil, err
+		return err
 	}
-	return nil, w.apply(ctx, incoming, add, w.snapshot)
+	return w.apply(ctx, incoming, add, w.snapshot)
 }
 
 func (w *writer) Commit(ctx context.Context) (stream.Counts, error) {
 	if w.snapshot != nil {
+		if err := w.applyHeld(ctx); err != nil {
+			return stream.Counts{}, err
+		}
 		if err := w.snapshot.finish(ctx); err != nil {
 			return stream.Counts{}, err
 		}
