@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
@@ -107,4 +109,25 @@ func TestPostgresRefusalsAreFatalAndShowNoPassword(t *testing.T) {
 			t.Errorf("the error shows a password: %v", err)
 		}
 	}
+}
+
+func TestPostgresReadsOnlyTheStretchOfManyDenseKeys(t *testing.T) {
+	t.Parallel()
+	w, table := postgresPlace(t).open(t), tableOf("orders", number)
+	table.PrimaryKey = []string{number.Name}
+	check(t, ensure(t, w, table))
+	query(t, w, "INSERT INTO orders SELECT generate_series(-300000, 9999)")
+	check(t, commit(t, w, func(tx sdk.Tx) error {
+		found, err := sdk.Scanned(t.Context(), tx, "orders", []column.Field{number}, sdk.Matching(numbers(20_000)))
+		check(t, err)
+		if found.NumRows() != 10_000 {
+			t.Errorf("found %d rows", found.NumRows())
+		}
+		return tx.Ask(t.Context(), "SELECT pg_stat_get_xact_tuples_returned('orders'::regclass) AS scanned", func(rows arrow.RecordBatch) error {
+			if answer := column.View(rows.Column(0)).Text(0); answer != `{"scanned":0}` {
+				t.Errorf("the table was read: %s", answer)
+			}
+			return nil
+		})
+	}))
 }

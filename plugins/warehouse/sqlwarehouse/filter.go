@@ -134,6 +134,13 @@ func (t *tx) pick(ctx context.Context, table string, where sdk.Filter, set []sdk
 	for _, c := range where.On {
 		conditions = append(conditions, "t."+Quote(c.Column)+" "+string(c.Is)+" "+cells[slices.Index(sources, c.With)])
 	}
+	if len(where.On) > 0 && where.On[0].Is == sdk.Equal {
+		first := where.On[0]
+		stretch, err := t.stretch(ctx, &p, table, first.Column, where.By.Column(where.By.Schema().FieldIndices(first.With)[0]))
+		if conditions = append(conditions, stretch...); err != nil {
+			return pick{}, err
+		}
+	}
 	p.on = strings.Join(conditions[min(1, len(where.On)):], " AND ")
 	for _, a := range set {
 		p.values = append(p.values, cells[slices.Index(sources, a.From)])
