@@ -36,11 +36,12 @@ tasks:
     cmds:
       - STARLOAD_PLUGIN_PATH= bin/starload schema --markdown > docs/settings.md
 
+  # The lint task runs vet.
   test:
     desc: Run every test, against real servers; flags for go test follow --
     deps: [services:up]
     cmds:
-      - go test -count=1 ./... {{.CLI_ARGS}}
+      - go test -count=1 -vet=off ./... {{.CLI_ARGS}}
 
   test:long:
     desc: Hold the engine to its model over many more random histories, a Kafka stream through fifty kills and three workers through 180 faults, from new seeds
@@ -56,8 +57,8 @@ tasks:
     desc: Run the engine, the plugin host and the parallel readers under the race detector
     deps: [services:up]
     cmds:
-      - go test -race -gcflags='all=-N -l' ./core/host ./plugins/format ./plugins/lookup/... ./plugins/source/file {{.CLI_ARGS}}
-      - go test -race -gcflags='all=-N -l' ./integration/history -run 'AnyOrder|Replica|Aggregates' -rapid.checks=1 {{.CLI_ARGS}}
+      - go test -race -vet=off -gcflags='all=-N -l' ./core/host ./plugins/format ./plugins/lookup/... ./plugins/source/file {{.CLI_ARGS}}
+      - go test -race -vet=off -gcflags='all=-N -l' ./integration/history -run 'AnyOrder|Replica|Aggregates' -rapid.checks=1 {{.CLI_ARGS}}
 
   test:nocgo:
     desc: Check that the command builds without a C compiler, and then says that it has no DuckDB

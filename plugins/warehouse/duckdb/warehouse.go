@@ -9,16 +9,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/starload/starload/plugins/warehouse/duckclient"
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk"
-	"github.com/starload/starload/sdk/wire"
 )
 
 var errClosed = errors.New("the warehouse is closed")
@@ -43,7 +40,8 @@ func open(ctx context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
 	w := &warehouse{limits: limits{fixed: s.MemoryLimit != "", megabytes: loadingMegabytes}}
 	path := env.Path(cmp.Or(s.Path, env.Pipeline+".duckdb"))
 	_, err := os.Stat(path)
-	if env.DryRun && errors.Is(err, fs.ErrNotExist) {
+	isNew := errors.Is(err, fs.ErrNotExist)
+	if env.DryRun && isNew {
 		w.limits.fixed = true // there is no disk to spill to
 		w.db, err = duckclient.InMemory(duckclient.Options{"temp_directory": ""})
 		return w, err
@@ -55,6 +53,9 @@ func open(ctx context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
 		if w.copier, err = newCopier(w, path, env.Path(s.Copy)); err != nil {
 			return nil, err
 		}
+	}
+	if isNew {
+		create(path)
 	}
 	w.db, err = take(ctx, path, duckclient.Options{
 		"memory_limit":                 cmp.Or(s.MemoryLimit, fmt.Sprint(loadingMegabytes, "MB")),
@@ -75,47 +76,6 @@ func open(ctx context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
 		w.copier.start(s.CopyEvery, env.Log)
 	}
 	return w, nil
-}
-
-func socketOf(path string) string { return filepath.Join(path+".live", "socket") }
-
-// lockPatience is how long to wait for a process that has the file and does not share it. One that is starting,
-// ending or only reading soon lets go.
-const lockPatience = 3 * time.Second
-
-// take opens the file, unless another process holds it.
-func take(ctx context.Context, path string, options duckclient.Options) (*duckclient.Database, error) {
-	for deadline := time.Now().Add(lockPatience); ; {
-		db, err := duckclient.Open(path, options)
-		if !errors.Is(err, duckclient.ErrLocked) {
-			return db, err
-		}
-		err = fmt.Errorf("%w; wait for it to end or close it, or use PostgreSQL to run several at once", err)
-		if holder, unshared := wire.DialSocket(ctx, socketOf(path)); unshared == nil {
-			holder.Close()
-			return nil, &sdk.HeldError{Socket: socketOf(path), Err: err}
-		}
-		if time.Now().After(deadline) || ctx.Err() != nil {
-			return nil, err
-		}
-		time.Sleep(lockPatience / 50)
-	}
-}
-
-// resolve creates a file's folder, and returns the one name by which the file is known.
-func resolve(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target, nil
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return "", err
-	}
-	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
-	return filepath.Join(dir, filepath.Base(path)), err
 }
 
 // acquire returns a connection that is in no transaction.
