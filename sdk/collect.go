@@ -31,15 +31,3 @@ func collect(fields []column.Field, where Filter, read func(yield func(arrow.Rec
 	}
 	return column.ConcatRows(fields, batches...), nil
 }
-
-// Having returns the filter for rows whose integer column holds one of the values.
-func Having(name string, values []int64) Filter {
-	return Matching(column.Record([]column.Field{{Name: name, Type: column.BigInt.Type()}}, column.Ints(column.BigInt, values...)))
-}
-
-// Comparing returns the filter for rows whose integer column compares so with a value.
-func Comparing(name string, is Comparison, value int64) Filter {
-	where := Having(name, []int64{value})
-	where.On[0].Is = is
-	return where
-}

@@ -30,9 +30,3 @@ type InputColumn struct {
 	// Untyped is set where only the values can say what the type is. Type is then Text.
 	Untyped bool
 }
-
-// Prober is a plugin that can test its way to its files or server, and leave no trace there. One that connects when
-// it is opened has no need to be.
-type Prober interface {
-	Probe(ctx context.Context) error
-}

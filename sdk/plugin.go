@@ -121,6 +121,12 @@ func define[S, T any](kind Kind, name, summary string, open Opener[S, T]) Plugin
 	}
 }
 
+// Prober is a plugin that can test its way to its files or server, and leave no trace there. One that connects when
+// it is opened has no need to be.
+type Prober interface {
+	Probe(ctx context.Context) error
+}
+
 // Close closes an instance if it has anything to close.
 func Close(instance any) error {
 	if closer, ok := instance.(io.Closer); ok {

@@ -8,9 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -27,6 +25,9 @@ type RowSource func(ctx context.Context, req Request, rows *RowWriter) error
 
 func (read RowSource) Read(ctx context.Context, req Request, out Output) error {
 	w := &RowWriter{req: req, out: out, positions: Positions{}, seen: make([]bool, len(req.Fields)), trusted: len(req.Positions) > 0}
+	for _, f := range req.Fields {
+		w.finders = append(w.finders, newFinder(f.Name))
+	}
 	w.move(req.Positions)
 	if err := read(ctx, req, w); err != nil {
 		return err
@@ -36,8 +37,9 @@ func (read RowSource) Read(ctx context.Context, req Request, out Output) error {
 
 // RowWriter converts plain rows to the fields that the engine wants, and sends them in batches.
 type RowWriter struct {
-	req Request
-	out Output
+	req     Request
+	out     Output
+	finders []*finder // for each field
 
 	positions Positions
 	origin    string // the positions at which the load began, so a row that is sent again has the same position
@@ -49,6 +51,7 @@ type RowWriter struct {
 
 	// The batch being filled:
 	rows, size int
+	expected   int // rows, as in the batch before
 	columns    []*column.Converter
 	records    *column.Builder
 	faults     []Fault
@@ -71,17 +74,18 @@ func (w *RowWriter) Write(ctx context.Context, row any) error {
 	}
 	var record []byte
 	if w.req.Records {
-		record = recordOf(row)
+		record = toJSON(row)
 		w.records.AppendBytes(record)
 		w.size += len(record)
 	}
-	for i, f := range w.req.Fields {
-		value, found := pick(row, f.Name)
+	held := byValue(row)
+	for i, f := range w.finders {
+		value, found := f.find(held)
 		w.seen[i] = w.seen[i] || found
 		w.size += sizeOf(value)
 		if err := w.columns[i].Value(value); err != nil {
 			if record == nil {
-				record = recordOf(row)
+				record = toJSON(row)
 			}
 			w.faults = append(w.faults, Fault{Row: w.rows, Field: i, Reason: err.Error(), Record: record})
 		}
@@ -123,9 +127,9 @@ func (w *RowWriter) Wait(ctx context.Context, pause time.Duration) error {
 }
 
 func (w *RowWriter) start(row any) {
-	w.example, w.records = row, column.NewBuilder(column.Bytes.Type(), 0)
+	w.example, w.records = row, column.NewBuilder(column.Bytes.Type(), w.expected)
 	for _, f := range w.req.Fields {
-		w.columns = append(w.columns, column.NewConverter(f.Type, column.Dialect{Zone: w.req.Timezone, Format: f.Format}, 0))
+		w.columns = append(w.columns, column.NewConverter(f.Type, column.Dialect{Zone: w.req.Timezone, Format: f.Format}, w.expected))
 	}
 }
 
@@ -143,7 +147,7 @@ func (w *RowWriter) send(ctx context.Context) error {
 		batch.Records = w.records.Finish()
 	}
 	w.sent += int64(w.rows)
-	w.rows, w.size, w.columns, w.faults = 0, 0, nil, nil
+	w.expected, w.rows, w.size, w.columns, w.faults = w.rows, 0, 0, nil, nil
 	return w.out.Send(ctx, batch)
 }
 
@@ -177,7 +181,7 @@ func (w *RowWriter) move(moved Positions) {
 	}
 }
 
-func recordOf(row any) []byte {
+func toJSON(row any) []byte {
 	var record bytes.Buffer
 	encoder := json.NewEncoder(&record)
 	encoder.SetEscapeHTML(false)
@@ -197,48 +201,4 @@ func sizeOf(value any) int {
 		return len(v)
 	}
 	return 16
-}
-
-// Row is one of a sink's rows, in plain Go values.
-type Row struct {
-	// Values go by column, as [column.Vector.Any] gives them, except that encoding/json writes each as it should be
-	// read: a decimal is a json.Number, JSON a json.RawMessage, and a date, NaN or infinity is text.
-	Values   map[string]any
-	Position string // in the source, and the same each time that the row is sent
-	Deleted  bool   // the row deletes the fact with its key
-}
-
-// Plain returns the rows for a sink that has no use for Arrow.
-func (s SinkRows) Plain() ([]Row, error) {
-	fields, err := column.Fields(s.Rows.Schema())
-	if err != nil {
-		return nil, err
-	}
-	columns, rows := column.Views(s.Rows.Columns()), make([]Row, s.Rows.NumRows())
-	var deletes *column.Vector
-	if s.Deletes != nil {
-		deletes = column.View(s.Deletes)
-	}
-	for i := range rows {
-		values := make(map[string]any, len(fields))
-		for j, f := range fields {
-			values[f.Name] = plainValue(f.Type.Kind, columns[j], i)
-		}
-		rows[i] = Row{values, s.Origin + ":" + strconv.FormatInt(s.Numbers[i], 10), deletes != nil && deletes.True(i)}
-	}
-	return rows, nil
-}
-
-func plainValue(kind column.Kind, v *column.Vector, i int) any {
-	switch {
-	case v.IsNull(i):
-		return nil
-	case kind == column.Decimal:
-		return json.Number(v.Format(nil, i))
-	case kind == column.JSON:
-		return json.RawMessage(v.Format(nil, i))
-	case kind == column.Date, kind == column.Double && (math.IsNaN(v.Float(i)) || math.IsInf(v.Float(i), 0)):
-		return string(v.Format(nil, i))
-	}
-	return v.Any(i)
 }

@@ -4,24 +4,52 @@ import (
 	"cmp"
 	"database/sql/driver"
 	"iter"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 )
 
-// pick returns the value that a name or dotted path has in a plain row. A path through a null is found, and null.
-func pick(row any, name string) (value any, found bool) {
-	if value, found = member(row, name); found {
-		return value, true
-	}
-	for i, c := range name {
-		if c != '.' {
-			continue
+// finder finds a name or dotted path in plain rows. It remembers what it has matched, since rows are much alike.
+type finder struct {
+	name, folded string
+	splits       []split
+
+	alike    map[string]bool // for each key that maps have had, whether it folds as name does
+	searched reflect.Type    // the last struct that was searched,
+	index    []int           // and where it has the name, or nil
+}
+
+// split is a path, cut at one of its dots.
+type split struct {
+	outer *finder
+	rest  func() *finder
+}
+
+func newFinder(path string) *finder {
+	f := newMemberFinder(path)
+	for i, char := range path {
+		if char == '.' {
+			f.splits = append(f.splits, split{newMemberFinder(path[:i]), sync.OnceValue(func() *finder { return newFinder(path[i+1:]) })})
 		}
-		if inner, ok := member(row, name[:i]); ok {
-			if value, found = pick(inner, name[i+1:]); found || inner == nil {
+	}
+	return f
+}
+
+func newMemberFinder(name string) *finder {
+	return &finder{name: name, folded: FoldName(name), alike: map[string]bool{}}
+}
+
+// find returns the value that the path has in a row. A path through a null is found, and null.
+func (f *finder) find(row any) (value any, found bool) {
+	if value, found = f.member(row); found {
+		return unwrap(value), true
+	}
+	for _, s := range f.splits {
+		if inner, ok := s.outer.member(row); ok {
+			inner = unwrap(inner)
+			if value, found = s.rest().find(inner); found || inner == nil {
 				return value, true
 			}
 		}
@@ -29,85 +57,100 @@ func pick(row any, name string) (value any, found bool) {
 	return nil, false
 }
 
-// member prefers the exact name, and then the first in sorted order of those that are like it.
-func member(row any, name string) (any, bool) {
+// member takes the name whole, dots and all.
+func (f *finder) member(row any) (value any, found bool) {
 	if plain, ok := row.(map[string]any); ok {
-		if value, found := plain[name]; found {
-			return unwrap(reflect.ValueOf(value)), true
+		if value, found = plain[f.name]; found {
+			return value, true
+		}
+		key, found := f.choose(maps.Keys(plain))
+		if !found {
+			return nil, false
+		}
+		return plain[key], true
+	}
+	switch v := reflect.Indirect(reflect.ValueOf(row)); {
+	case v.Kind() == reflect.Struct:
+		return f.field(v)
+	case isRow(row):
+		if key, found := f.choose(slices.Values(namesOf(row))); found {
+			return v.MapIndex(reflect.ValueOf(key).Convert(v.Type().Key())).Interface(), true
 		}
 	}
-	var best reflect.Value
-	var bestName string
-	wanted := loosely(name)
-	for candidate, value := range members(row) {
-		if candidate == name {
-			return unwrap(value), true
-		}
-		if (!best.IsValid() || candidate < bestName) && loosely(candidate) == wanted {
-			best, bestName = value, candidate
-		}
-	}
-	return unwrap(best), best.IsValid()
+	return nil, false
 }
 
-func loosely(name string) string {
-	return strings.Map(func(c rune) rune {
-		if c == '_' || c == '-' || unicode.IsSpace(c) {
-			return -1
+func (f *finder) field(row reflect.Value) (value any, found bool) {
+	if f.searched != row.Type() {
+		f.searched, f.index = row.Type(), nil
+		fields := fieldsOf(f.searched)
+		if name, found := f.choose(maps.Keys(fields)); found {
+			f.index = fields[name]
 		}
-		return unicode.ToLower(c)
-	}, name)
+	}
+	if f.index == nil {
+		return nil, false
+	}
+	field, err := row.FieldByIndexErr(f.index)
+	if err != nil { // it is in an embedded struct that is nil
+		return nil, true
+	}
+	return field.Interface(), true
+}
+
+// choose prefers the exact name, and then the first in sorted order of those that are like it.
+func (f *finder) choose(names iter.Seq[string]) (best string, found bool) {
+	const mostRemembered = 4096
+	for name := range names {
+		if name == f.name {
+			return name, true
+		}
+		alike, known := f.alike[name]
+		if !known {
+			if alike = FoldName(name) == f.folded; len(f.alike) < mostRemembered {
+				f.alike[name] = alike
+			}
+		}
+		if alike && (!found || name < best) {
+			best, found = name, true
+		}
+	}
+	return best, found
 }
 
 // unwrap returns nil for a nil pointer, and what a type such as sql.NullString holds.
-func unwrap(v reflect.Value) any {
-	if v.Kind() == reflect.Interface {
-		v = v.Elem()
+func unwrap(value any) any {
+	switch value.(type) {
+	case string, int, int64, float64, bool:
+		return value
 	}
-	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil
 	}
-	if valuer, ok := v.Interface().(driver.Valuer); ok {
+	if valuer, ok := value.(driver.Valuer); ok {
 		if held, err := valuer.Value(); err == nil {
 			return held
 		}
 	}
-	return v.Interface()
+	return value
 }
+
+// byValue copies a struct from behind its pointer, since reflection would otherwise copy each field that it reads.
+func byValue(row any) any { return reflect.Indirect(reflect.ValueOf(row)).Interface() }
 
 func isRow(row any) bool {
 	v := reflect.Indirect(reflect.ValueOf(row))
 	return v.Kind() == reflect.Struct || v.Kind() == reflect.Map && v.Type().Key().Kind() == reflect.String
 }
 
-// members yields the names and values of a row, and nothing for any other value.
-func members(row any) iter.Seq2[string, reflect.Value] {
-	return func(yield func(string, reflect.Value) bool) {
-		switch v := reflect.Indirect(reflect.ValueOf(row)); {
-		case v.Kind() == reflect.Struct:
-			for _, f := range fieldsOf(v.Type()) {
-				value, err := v.FieldByIndexErr(f.Index)
-				if err != nil { // it is in an embedded struct that is nil
-					value = reflect.Zero(reflect.TypeFor[any]())
-				}
-				if !yield(f.Name, value) {
-					return
-				}
-			}
-		case isRow(row):
-			for key, value := range v.Seq2() {
-				if !yield(key.String(), value) {
-					return
-				}
-			}
-		}
+// namesOf returns the names in a row, sorted.
+func namesOf(row any) (names []string) {
+	v := reflect.Indirect(reflect.ValueOf(row))
+	if v.Kind() == reflect.Struct {
+		return slices.Sorted(maps.Keys(fieldsOf(v.Type())))
 	}
-}
-
-func namesOf(row any) []string {
-	var names []string
-	for name := range members(row) {
-		names = append(names, name)
+	for key := range v.Seq() {
+		names = append(names, key.String())
 	}
 	slices.Sort(names)
 	return names
@@ -115,16 +158,16 @@ func namesOf(row any) []string {
 
 var structFields sync.Map // a reflect.Type's result of fieldsOf
 
-// fieldsOf returns a struct's exported fields, under the names that encoding/json gives them.
-func fieldsOf(t reflect.Type) []reflect.StructField {
+// fieldsOf returns the indexes of a struct's exported fields, by the names that encoding/json gives them.
+func fieldsOf(t reflect.Type) map[string][]int {
 	if known, ok := structFields.Load(t); ok {
-		return known.([]reflect.StructField)
+		return known.(map[string][]int)
 	}
-	var fields []reflect.StructField
+	fields := map[string][]int{}
 	for _, f := range reflect.VisibleFields(t) {
-		if tag, _, _ := strings.Cut(f.Tag.Get("json"), ","); f.IsExported() && tag != "-" {
-			f.Name = cmp.Or(tag, f.Name)
-			fields = append(fields, f)
+		tag, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if name := cmp.Or(tag, f.Name); f.IsExported() && tag != "-" && fields[name] == nil {
+			fields[name] = f.Index
 		}
 	}
 	structFields.Store(t, fields)

@@ -94,6 +94,15 @@ type Output interface {
 	Positions(ctx context.Context) (Positions, error)
 }
 
+// OutputFunc is an [Output] for a caller that only wants to see a source's batches. It keeps no positions.
+type OutputFunc func(*Batch) error
+
+func (take OutputFunc) Send(_ context.Context, batch *Batch) error { return take(batch) }
+func (OutputFunc) Begin(context.Context, Load) error               { return nil }
+func (OutputFunc) Checkpoint(context.Context, Positions) error     { return nil }
+func (OutputFunc) CaughtUp(context.Context) error                  { return nil }
+func (OutputFunc) Positions(context.Context) (Positions, error)    { return nil, nil }
+
 // Load is the unit that commits whole: a file, a snapshot, or a second of a stream.
 type Load struct {
 	Name  string    // for people: the file's path, or the topic

@@ -78,14 +78,11 @@ func MatchNames(batch arrow.RecordBatch, fields []column.Field) error {
 	if batch == nil {
 		return errors.New("the rows are missing")
 	}
-	var got, want []string
+	var got []string
 	for _, f := range batch.Schema().Fields() {
 		got = append(got, f.Name)
 	}
-	for _, f := range fields {
-		want = append(want, f.Name)
-	}
-	if !slices.Equal(got, want) {
+	if want := column.Names(fields); !slices.Equal(got, want) {
 		return fmt.Errorf("the columns are %q, and should be %q", got, want)
 	}
 	return nil

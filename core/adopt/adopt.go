@@ -37,7 +37,7 @@ type Adoption struct {
 	Options
 	pipeline *pipeline.Pipeline
 	stream   *pipeline.Stream
-	ward     ward
+	target   target
 
 	warehouse sdk.Warehouse
 	theirs    []sdk.StoredColumn
@@ -45,8 +45,8 @@ type Adoption struct {
 	unlisted  int
 }
 
-// ward is the part of an adoption that is particular to dimensions or to facts.
-type ward interface {
+// target is the part of an adoption that is particular to dimensions or to facts.
+type target interface {
 	// check reads the old table, reports its problems, and counts its rows.
 	check(ctx context.Context, tx sdk.Tx) (int, error)
 	// copy fills the new table.
@@ -58,16 +58,22 @@ func New(p *pipeline.Pipeline, name string, options Options) (*Adoption, error) 
 	a := &Adoption{Options: options, pipeline: p}
 	var names []string
 	for _, d := range p.Dimensions {
+		if d.Name == name && d.Manager != "" {
+			return nil, fmt.Errorf("the pipeline %q manages %s, and alone issues its keys; adopt the table there", d.Manager, name)
+		}
 		if d.Calendar != nil {
 			continue
 		}
 		if names = append(names, d.Name); d.Name == name {
-			a.stream, a.ward = &d.Stream, &dimension{Adoption: a, declared: d}
+			a.stream, a.target = &d.Stream, &dimension{Adoption: a, declared: d}
 		}
 	}
 	for _, f := range p.Facts {
-		if names = append(names, f.Name); f.Name == name && f.InWarehouse {
-			a.stream, a.ward = &f.Stream, &fact{Adoption: a, declared: f}
+		if f.Name == name && !f.InWarehouse {
+			return nil, fmt.Errorf("%s has no table to adopt into; add warehouse to its sinks", name)
+		}
+		if names = append(names, f.Name); f.Name == name {
+			a.stream, a.target = &f.Stream, &fact{Adoption: a, declared: f}
 		}
 	}
 	if a.stream == nil {
@@ -102,7 +108,7 @@ func (a *Adoption) Execute(ctx context.Context, w sdk.Warehouse) (rows int, err 
 	if err != nil {
 		return 0, err
 	}
-	return rows, a.ward.copy(ctx, star)
+	return rows, a.target.copy(ctx, star)
 }
 
 // uses reports whether the adopted stream looks up another.
@@ -120,7 +126,7 @@ func (a *Adoption) examine(ctx context.Context) (int, error) {
 	if err := a.locate(ctx, tx); err != nil {
 		return 0, err
 	}
-	rows, err := a.ward.check(ctx, tx)
+	rows, err := a.target.check(ctx, tx)
 	if err != nil || len(a.problems) == 0 {
 		return rows, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/starload/starload/core/naturalkey"
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/schema"
+	"github.com/starload/starload/core/surrogate"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
@@ -73,7 +74,7 @@ func (d *dimension) parse(record arrow.RecordBatch) {
 		d.values[i] = orUnknown(d.values[i])
 	}
 	named := func(name string) arrow.Array { return record.Column(record.Schema().FieldIndices(name)[0]) }
-	from, to, seen := named(pipeline.ValidFrom), named(pipeline.ValidTo), map[int64]bool{}
+	from, to, seen := named(pipeline.ValidFrom), named(pipeline.ValidTo), surrogate.Set{}
 	for i := range d.rows {
 		row := &d.rows[i]
 		if from.IsNull(i) {
@@ -84,10 +85,10 @@ func (d *dimension) parse(record arrow.RecordBatch) {
 		}
 		if record.Column(0).IsNull(i) {
 			d.report("a row of the member %s has no key", d.describe(int32(i)))
-		} else if seen[row.Key] {
+		} else if seen.Has(row.Key) {
 			d.report("duplicate: more than one row has the key %d", row.Key)
 		}
-		seen[row.Key] = true
+		seen.Add(row.Key)
 	}
 }
 
@@ -168,7 +169,7 @@ func (d *dimension) copy(ctx context.Context, star *schema.Star) error {
 			return err
 		}
 		for _, l := range layout.Lookups {
-			if err := ledger.AddGates(ctx, tx, d.gate(l, column.Field{Name: pipeline.ValidFrom, Type: column.Timestamp.Type()}, latest)); err != nil {
+			if err := ledger.AddGates(ctx, tx, d.gate(l, column.Timestamp.Field(pipeline.ValidFrom), latest)); err != nil {
 				return err
 			}
 		}

@@ -2,6 +2,7 @@ package adopt
 
 import (
 	"context"
+	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -10,20 +11,21 @@ import (
 	"github.com/starload/starload/core/lookup"
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/stream"
+	"github.com/starload/starload/core/surrogate"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
 
 // keySets holds, by lookup, the keys of its dimension.
-type keySets []map[int64]bool
+type keySets []surrogate.Set
 
 // readKeys reads the keys of the dimensions that the adopted stream looks up. A calendar has none: any date will do.
 func (a *Adoption) readKeys(ctx context.Context, tx sdk.Tx) (keySets, error) {
 	sets := make(keySets, len(a.stream.Lookups))
 	for i, l := range a.stream.Lookups {
-		sets[i] = map[int64]bool{}
+		sets[i] = surrogate.Set{}
 		for key := range l.Dimension.Reserved {
-			sets[i][key] = true
+			sets[i].Add(key)
 		}
 		if l.Dimension.Calendar != nil {
 			continue
@@ -36,10 +38,10 @@ func (a *Adoption) readKeys(ctx context.Context, tx sdk.Tx) (keySets, error) {
 			a.report("%s holds keys of the dimension %s, which has no members yet; adopt that first", l.Column, l.Dimension.Name)
 			continue
 		}
-		err = tx.Scan(ctx, l.Dimension.Table, []column.Field{{Name: l.Dimension.KeyColumn, Type: column.BigInt.Type()}}, sdk.Filter{},
+		err = tx.Scan(ctx, l.Dimension.Table, []column.Field{column.BigInt.Field(l.Dimension.KeyColumn)}, sdk.Filter{},
 			func(batch arrow.RecordBatch) error {
 				for v, row := column.View(batch.Column(0)), 0; row < v.Len(); row++ {
-					sets[i][v.Int(row)] = true
+					sets[i].Add(v.Int(row))
 				}
 				return nil
 			})
@@ -56,10 +58,10 @@ func (a *Adoption) checkKeys(sets keySets, columns []arrow.Array) {
 		keys := column.View(columns[i])
 		for row := range keys.Len() {
 			key := keys.Int(row)
-			if keys.IsNull(row) || sets[i][key] {
+			if keys.IsNull(row) || sets[i].Has(key) {
 				continue
 			}
-			sets[i][key] = true
+			sets[i].Add(key)
 			if l.Dimension.Calendar == nil {
 				a.report("%s holds %d, which is no key of %s", l.Column, key, l.Dimension.Table)
 			} else if _, ok := calendar.DayOf(key); !ok {
@@ -93,9 +95,11 @@ func (a *Adoption) addDates(ctx context.Context, sets keySets) error {
 			continue
 		}
 		var days []int64
-		for key := range sets[i] {
-			if day, ok := calendar.DayOf(key); ok {
-				days = append(days, day)
+		for keys := range sets[i].Chunks(math.MaxInt) {
+			for _, key := range keys {
+				if day, ok := calendar.DayOf(key); ok {
+					days = append(days, day)
+				}
 			}
 		}
 		target := calendar.New(l.Dimension, a.warehouse, a.pipeline.Timezone, &stream.Tally{})

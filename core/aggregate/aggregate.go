@@ -46,7 +46,7 @@ func read(ctx context.Context, tx sdk.Tx, fact string) ([]*aggregate, error) {
 }
 
 // rowCount is the one measure of a note, which would otherwise have no columns if the aggregate has no groups.
-var rowCount = sdk.Measure{Field: column.Field{Name: pipeline.PrivatePrefix + "rows", Type: column.BigInt.Type()}, Function: sdk.Count}
+var rowCount = sdk.Measure{Field: column.BigInt.Field(pipeline.PrivatePrefix + "rows"), Function: sdk.Count}
 
 // NoteFields returns the columns of the table that lists an aggregate's groups to recompute.
 func NoteFields(g pipeline.Grouping) []column.Field { return groupsOnly(g.Summary).Fields() }
@@ -105,7 +105,7 @@ func (a *aggregate) summarize(ctx context.Context, s sdk.Summary, join int, wher
 
 // compute returns the groups in a scope, from the folded loads.
 func (a *aggregate) compute(ctx context.Context, in scope) (arrow.RecordBatch, error) {
-	s, folded := a.Summary, column.Field{Name: pipeline.PrivatePrefix + "folded", Type: column.Boolean.Type()}
+	s, folded := a.Summary, column.Boolean.Field(pipeline.PrivatePrefix+"folded")
 	join, flag := ledger.FoldedJoin()
 	s.Joins = append(slices.Clone(s.Joins), join)
 	s.Terms = append(slices.Clone(s.Terms), sdk.Term{Name: folded.Name, Ref: sdk.Ref{Join: len(s.Joins), Column: flag}})

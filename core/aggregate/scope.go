@@ -24,14 +24,7 @@ func (a *aggregate) around(groups arrow.RecordBatch, vague []bool) (s scope) {
 			s.fields, s.values = append(s.fields, f), append(s.values, groups.Column(c))
 		}
 	}
-	var distinct naturalkey.Index
-	var firsts []int32
-	for row, id := range naturalkey.Digests(s.values, int(groups.NumRows())) {
-		if _, isNew := distinct.Add(id); isNew {
-			firsts = append(firsts, int32(row))
-		}
-	}
-	s.values = column.TakeAll(s.values, firsts)
+	s.values = column.TakeAll(s.values, naturalkey.Firsts(naturalkey.Digests(s.values, int(groups.NumRows()))))
 	return s
 }
 

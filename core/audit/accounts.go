@@ -68,8 +68,8 @@ func (a *audit) accounts(ctx context.Context, f *schema.Fact) error {
 
 func (a *audit) countBy(ctx context.Context, table, name string) (map[int64]int64, error) {
 	groups, err := sdk.Summarized(ctx, a.tx, sdk.Summary{
-		Table: table, Terms: sdk.Own(name), Groups: []column.Field{{Name: name, Type: column.BigInt.Type()}},
-		Measures: []sdk.Measure{{Field: column.Field{Name: "rows", Type: column.BigInt.Type()}, Function: sdk.Count}},
+		Table: table, Terms: sdk.Own(name), Groups: []column.Field{column.BigInt.Field(name)},
+		Measures: []sdk.Measure{{Field: column.BigInt.Field("rows"), Function: sdk.Count}},
 	}, sdk.Filter{})
 	if err != nil {
 		return nil, err

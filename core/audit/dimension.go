@@ -1,16 +1,14 @@
 package audit
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/core/naturalkey"
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/schema"
+	"github.com/starload/starload/core/surrogate"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
@@ -37,11 +35,12 @@ func (a *audit) dimension(ctx context.Context, p *pipeline.Pipeline, d *pipeline
 	if d.Calendar == nil {
 		a.histories(d.Table, versions)
 	}
-	slices.SortFunc(versions, func(a, b version) int { return cmp.Compare(a.Key, b.Key) })
+	keys := keysOf(versions, func(v *version) int64 { return v.Key })
+	index := surrogate.IndexOf(keys)
 	var twice faults
-	for i := 1; i < len(versions); i++ {
-		if versions[i].Key == versions[i-1].Key {
-			twice.add("the key %d is on two rows", versions[i].Key)
+	for i, key := range keys {
+		if index.Find(key) != int32(i) {
+			twice.add("the key %d is on two rows", key)
 		}
 	}
 	a.report(d.Table, "keys are unique", twice)
@@ -49,28 +48,43 @@ func (a *audit) dimension(ctx context.Context, p *pipeline.Pipeline, d *pipeline
 		return err
 	}
 	for _, u := range uses {
-		if err := a.keys(ctx, u, versions); err != nil {
+		if err := a.keys(ctx, u, versions, index); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (a *audit) readVersions(ctx context.Context, d *pipeline.Dimension) (versions []version, err error) {
-	integer := func(name string) column.Field { return column.Field{Name: name, Type: column.BigInt.Type()} }
-	fields, layout := []column.Field{integer(d.KeyColumn)}, a.star.Dimensions[d]
-	if layout != nil {
-		fields = append(append(fields, integer(pipeline.DurableKey), integer(pipeline.Version),
-			column.Field{Name: pipeline.ValidFrom, Type: column.Timestamp.Type()}, column.Field{Name: pipeline.ValidTo, Type: column.Timestamp.Type()},
-			column.Field{Name: pipeline.IsCurrent, Type: column.Boolean.Type()}), layout.NaturalKeyFields()...)
+func keysOf(versions []version, key func(*version) int64) []int64 {
+	keys := make([]int64, len(versions))
+	for i := range versions {
+		keys[i] = key(&versions[i])
 	}
-	err = a.tx.Scan(ctx, d.Table, fields, sdk.Filter{}, func(batch arrow.RecordBatch) error {
+	return keys
+}
+
+// readVersions reads a dimension's rows. Of a calendar's it reads only the keys.
+func (a *audit) readVersions(ctx context.Context, d *pipeline.Dimension) ([]version, error) {
+	fields, layout := []column.Field{column.BigInt.Field(d.KeyColumn)}, a.star.Dimensions[d]
+	if layout != nil {
+		fields = append(fields, column.BigInt.Field(pipeline.DurableKey), column.BigInt.Field(pipeline.Version),
+			column.Timestamp.Field(pipeline.ValidFrom), column.Timestamp.Field(pipeline.ValidTo), column.Boolean.Field(pipeline.IsCurrent))
+		fields = append(fields, layout.NaturalKeyFields()...)
+	}
+	var batches []arrow.RecordBatch
+	count := 0
+	err := a.tx.Scan(ctx, d.Table, fields, sdk.Filter{}, func(batch arrow.RecordBatch) error {
+		batches, count = append(batches, batch), count+int(batch.NumRows())
+		return nil
+	})
+	versions := make([]version, 0, count)
+	for _, batch := range batches {
 		v, first := column.Views(batch.Columns()), len(versions)
 		for i := range v[0].Len() {
 			versions = append(versions, version{Row: schema.Row{Key: v[0].Int(i)}})
 		}
 		if layout == nil {
-			return nil
+			continue
 		}
 		keys := layout.NaturalKeys(batch.Columns()[6:])
 		for i, id := range naturalkey.IDs(keys) {
@@ -80,52 +94,6 @@ func (a *audit) readVersions(ctx context.Context, d *pipeline.Dimension) (versio
 				row.Version = int32(v[2].Int(i))
 			}
 		}
-		return nil
-	})
-	return versions, err
-}
-
-// histories checks each member's rows, and works out the times for which they answer.
-func (a *audit) histories(table string, versions []version) {
-	slices.SortFunc(versions, func(a, b version) int {
-		return cmp.Or(cmp.Compare(a.Durable, b.Durable), cmp.Compare(a.Version, b.Version))
-	})
-	var overlaps, current faults
-	var members naturalkey.Index
-	for i := range versions {
-		v := &versions[i]
-		if v.current != (v.To == sdk.Forever) {
-			current.add("the key %d has is_current %t, and ends at %s", v.Key, v.current, instant(v.To))
-		}
-		if v.Version == 0 {
-			if v.From != v.To {
-				overlaps.add("the key %d is superseded, and its range is not empty", v.Key)
-			}
-			continue
-		}
-		v.first, v.end = ledger.Earliest, ledger.Latest
-		var before *version
-		if i > 0 && versions[i-1].Durable == v.Durable && versions[i-1].Version > 0 {
-			before = &versions[i-1]
-			before.end, v.first = v.From, v.From
-		}
-		switch {
-		case v.To < v.From:
-			overlaps.add("the key %d ends before it begins", v.Key)
-		case before != nil && before.To > v.From:
-			overlaps.add("the keys %d and %d are both valid at %s", before.Key, v.Key, instant(max(before.From, v.From)))
-		case before != nil && v.Version != before.Version+1, before == nil && v.Version != 1:
-			overlaps.add("the key %d is version %d of its member, which has no version before it", v.Key, v.Version)
-		}
-		if before != nil && before.current {
-			current.add("the key %d is current, though the later %d follows it", before.Key, v.Key)
-		}
-		if before == nil && v.named {
-			if _, isNew := members.Add(v.id); !isNew {
-				current.add("the member with the durable key %d has the natural key of another", v.Durable)
-			}
-		}
 	}
-	a.report(table, "versions do not overlap", overlaps)
-	a.report(table, "a live member has one current row", current)
+	return versions, err
 }

@@ -7,9 +7,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/core/lookup"
 	"github.com/starload/starload/core/pipeline"
+	"github.com/starload/starload/core/rekey"
+	"github.com/starload/starload/core/surrogate"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
@@ -28,7 +29,7 @@ func (a *audit) readUses(ctx context.Context, p *pipeline.Pipeline, d *pipeline.
 			if l.Dimension != d || err != nil {
 				continue
 			}
-			summary := sdk.Summary{Table: s.Table, Terms: sdk.Own(l.Column), Groups: []column.Field{{Name: l.Column, Type: column.BigInt.Type()}}}
+			summary := sdk.Summary{Table: s.Table, Terms: sdk.Own(l.Column), Groups: []column.Field{column.BigInt.Field(l.Column)}}
 			if at := cmp.Or(l.At, at); at != nil && d.Calendar == nil {
 				summary.Terms = append(summary.Terms, sdk.Own(at.Name)...)
 				summary.Measures = []sdk.Measure{{Field: at.Field, Function: sdk.Min, Of: at.Name}, {Field: at.Field, Function: sdk.Max, Of: at.Name}}
@@ -39,7 +40,7 @@ func (a *audit) readUses(ctx context.Context, p *pipeline.Pipeline, d *pipeline.
 		}
 	}
 	for _, child := range p.Dimensions {
-		read(&child.Stream, &pipeline.Value{Field: column.Field{Name: pipeline.ValidFrom, Type: column.Timestamp.Type()}})
+		read(&child.Stream, &pipeline.Value{Field: column.Timestamp.Field(pipeline.ValidFrom)})
 	}
 	for _, f := range p.Facts {
 		if f.InWarehouse {
@@ -49,8 +50,8 @@ func (a *audit) readUses(ctx context.Context, p *pipeline.Pipeline, d *pipeline.
 	return uses, err
 }
 
-// keys checks a use against the dimension's rows, which are in the order of their keys.
-func (a *audit) keys(ctx context.Context, u use, versions []version) error {
+// keys checks a use against the dimension's rows.
+func (a *audit) keys(ctx context.Context, u use, versions []version, index *surrogate.Index) error {
 	var orphans, misplaced faults
 	var bounds []*column.Vector
 	for _, times := range u.keys.Columns()[1:] {
@@ -58,12 +59,12 @@ func (a *audit) keys(ctx context.Context, u use, versions []version) error {
 	}
 	keys := column.View(u.keys.Column(0))
 	for i := range keys.Len() {
-		at, found := slices.BinarySearchFunc(versions, keys.Int(i), func(v version, key int64) int { return cmp.Compare(v.Key, key) })
-		if !found || keys.IsNull(i) {
+		at := index.Find(keys.Int(i))
+		if at < 0 || keys.IsNull(i) {
 			orphans.add("%s has no key %s", u.lookup.Dimension.Table, text(keys, i))
 			continue
 		}
-		v := versions[at]
+		v := &versions[at]
 		if at := slices.IndexFunc(bounds, func(b *column.Vector) bool { return !b.IsNull(i) && (b.Int(i) < v.first || b.Int(i) >= v.end) }); at >= 0 {
 			misplaced.add("a row of %s has the key %d, whose member then had another version", instant(bounds[at].Int(i)), v.Key)
 		}
@@ -73,25 +74,16 @@ func (a *audit) keys(ctx context.Context, u use, versions []version) error {
 		return nil
 	}
 	if misplaced.count > 0 {
-		pending, err := a.rekeyingPending(ctx, u)
+		pending, err := rekey.Pending(ctx, a.tx, u.table)
 		if err != nil {
 			return err
 		}
-		if pending {
+		if pending > 0 {
 			misplaced.first += "; a run has yet to re-key these rows"
 		}
 	}
 	a.report(u.table, u.lookup.Column+" is the version of its time", misplaced)
 	return nil
-}
-
-func (a *audit) rekeyingPending(ctx context.Context, u use) (bool, error) {
-	head, err := ledger.ReadHead(ctx, a.tx, u.lookup.Dimension.Table)
-	if err != nil {
-		return false, err
-	}
-	gates, err := ledger.Gates(ctx, a.tx, u.table)
-	return slices.ContainsFunc(gates, func(g ledger.Gate) bool { return g.KeyColumn == u.lookup.Column && g.Seen < head.Change }), err
 }
 
 // text returns a value for a message.

@@ -17,26 +17,22 @@ import (
 // They hold their key's normalized form, which is the same whichever spelling a fact brings first.
 func (m *Manager) Admit(ctx context.Context, by []arrow.Array) (placeholders int64, err error) {
 	parts := naturalkey.Normalize(by, m.IgnoreCase)
-	naturalKeys := naturalkey.Encode(parts)
+	parts = column.TakeAll(parts, naturalkey.Firsts(naturalkey.IDs(naturalkey.Encode(parts))))
 	err = m.transact(ctx, func(c *commit) error {
-		keys, err := c.resolve(ctx, naturalKeys)
+		keys, err := c.resolve(ctx, m.lastVersions(parts))
 		if err != nil {
 			return err
 		}
-		var distinct naturalkey.Index
-		var firsts []int32
-		for row, id := range naturalkey.IDs(naturalKeys) {
-			if keys[row] != sdk.NoKey {
-				continue
-			}
-			if _, isNew := distinct.Add(id); isNew {
-				firsts = append(firsts, int32(row))
+		var unknown []int32
+		for row, key := range keys {
+			if key == sdk.NoKey {
+				unknown = append(unknown, int32(row))
 			}
 		}
-		if len(firsts) == 0 {
+		if len(unknown) == 0 {
 			return nil
 		}
-		err = c.admit(ctx, column.TakeAll(parts, firsts))
+		err = c.admit(ctx, column.TakeAll(parts, unknown))
 		placeholders = c.counts.Placeholders
 		return err
 	})
@@ -106,17 +102,4 @@ func (m *Manager) derive(values []arrow.Array) error {
 		}
 	}
 	return nil
-}
-
-// mapVersions tells the key map of rows that the commit has written.
-func (c *commit) mapVersions(ctx context.Context, rows []schema.Row, parts []arrow.Array) error {
-	keys, starts := column.NewBuilder(column.BigInt.Type(), len(rows)), column.NewBuilder(column.Timestamp.Type(), len(rows))
-	for _, r := range rows {
-		if keys.AppendInt(r.Key); r.Version == 0 {
-			starts.AppendNull()
-		} else {
-			starts.AppendInt(r.From)
-		}
-	}
-	return c.keyMap.Apply(ctx, sdk.KeyVersions{NaturalKeys: c.NaturalKeys(parts), Keys: keys.Finish(), Starts: starts.Finish()})
 }

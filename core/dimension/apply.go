@@ -7,6 +7,9 @@ import (
 	"github.com/starload/starload/sdk/column"
 )
 
+// groupSize is how many stored members or changes are worked on at once.
+const groupSize = 256 << 10
+
 // intent says what a group of changes does to its members' histories.
 type intent uint8
 
@@ -52,12 +55,13 @@ type member struct {
 	first    int32 // its first fresh change
 	undated  bool  // some fresh change is
 
-	known    bool // it has rows
-	tail     bool // only its last row was recalled
-	altered  bool // its rows change, or a column gets its first value
-	rows     span // in group.stored
-	changes  span // in group.order
-	versions span // in plan.rows
+	known       bool // it has rows
+	tail        bool // only its last row was recalled
+	overwritten bool // a row that it keeps gets other values
+	altered     bool // its rows change, or a column gets its first value
+	rows        span // in group.stored
+	changes     span // in group.order
+	versions    span // in plan.rows
 }
 
 // apply writes a group of changes.

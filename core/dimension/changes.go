@@ -1,12 +1,15 @@
 package dimension
 
 import (
+	"context"
 	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/starload/starload/core/naturalkey"
+	"github.com/starload/starload/core/schema"
+	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
 
@@ -122,4 +125,31 @@ func (m *Manager) keyParts(c *changes) []arrow.Array {
 		parts[i] = c.values[a]
 	}
 	return parts
+}
+
+// changesFrom gives each change of a list the values of one of the table's rows.
+func (m *Manager) changesFrom(values []arrow.Array, rows []int32, list []change) *changes {
+	out := &changes{list: list, cells: make([][]cell, len(m.Attributes)), reasons: column.Nulls(column.Text.Type(), len(rows))}
+	for _, a := range m.Attributes {
+		if a.Outrigger != nil {
+			out.values = append(out.values, column.Nulls(a.Type, len(rows)))
+		} else {
+			out.values = append(out.values, column.Take(values[a.At], rows))
+		}
+	}
+	return out
+}
+
+// changesNaming returns the rows that a filter picks, and for each a fresh change, with no time, that names its member.
+func (c *commit) changesNaming(ctx context.Context, where sdk.Filter) ([]schema.Row, *changes, error) {
+	record, err := c.read(ctx, where)
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, values, _ := c.Split(record)
+	list, all := make([]change, len(rows)), make([]int32, len(rows))
+	for i, id := range naturalkey.IDs(c.NaturalKeys(c.KeyOf(values))) {
+		list[i], all[i] = change{id: id, sequence: noSequence, origin: fresh}, int32(i)
+	}
+	return rows, c.changesFrom(values, all, list), nil
 }

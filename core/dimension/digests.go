@@ -12,6 +12,7 @@ import (
 
 	"github.com/starload/starload/core/naturalkey"
 	"github.com/starload/starload/core/schema"
+	"github.com/starload/starload/core/surrogate"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
@@ -27,7 +28,7 @@ const (
 // to a temporary file. Between snapshots the warehouse holds them, a page to a row.
 type digestTable struct {
 	slots   [memoryPages]*digestPage // a page can be in one slot only
-	changed keySet                   // the pages that differ from the warehouse's
+	changed surrogate.Set            // the pages that differ from the warehouse's
 
 	file    *os.File
 	spilled map[int64]int64 // by page, its offset in the file
@@ -41,7 +42,7 @@ type digestPage struct {
 }
 
 func newDigestTable() *digestTable {
-	return &digestTable{changed: keySet{}, spilled: map[int64]int64{}}
+	return &digestTable{changed: surrogate.Set{}, spilled: map[int64]int64{}}
 }
 
 func (t *digestTable) get(key int64) naturalkey.ID {
@@ -58,7 +59,7 @@ func (t *digestTable) set(key int64, digest naturalkey.ID) {
 	binary.BigEndian.PutUint64(at, digest.Hi)
 	binary.BigEndian.PutUint64(at[8:], digest.Lo)
 	p.dirty = true
-	t.changed.add(p.number)
+	t.changed.Add(p.number)
 }
 
 func (t *digestTable) page(number int64) *digestPage {
@@ -114,7 +115,7 @@ func (t *digestTable) load(ctx context.Context, tx sdk.Tx, table string) error {
 }
 
 func (t *digestTable) save(ctx context.Context, tx sdk.Tx, table string) error {
-	for changed := range t.changed.chunks {
+	for changed := range t.changed.Chunks(groupSize) {
 		if _, err := tx.Delete(ctx, table, sdk.Having(schema.DigestFields[0].Name, changed)); err != nil {
 			return err
 		}

@@ -26,10 +26,9 @@ type Erased struct{ Rows, Rejects int64 }
 // Erase scrubs all the values of the member with a natural key, that key among them. Its rows keep their keys and
 // ranges. It can be repeated.
 func (m *Manager) Erase(ctx context.Context, parts []arrow.Array) (erased Erased, err error) {
-	naturalKey := m.NaturalKeys(parts)
-	id := naturalkey.IDs(naturalKey)[0]
+	id := naturalkey.IDs(m.NaturalKeys(parts))[0]
 	err = m.transact(ctx, func(c *commit) error {
-		was, err := c.rowsOf(ctx, naturalKey)
+		was, err := c.rowsOf(ctx, parts)
 		if err != nil {
 			return err
 		}
@@ -53,12 +52,12 @@ func (m *Manager) Erase(ctx context.Context, parts []arrow.Array) (erased Erased
 	if err != nil {
 		return erased, err
 	}
-	return erased, m.Sync(ctx) // which clears the key maps' stores
+	return erased, m.refresh(ctx) // which clears the key maps' stores
 }
 
 // rowsOf returns all the rows of one member.
-func (c *commit) rowsOf(ctx context.Context, naturalKey arrow.Array) (arrow.RecordBatch, error) {
-	keys, err := c.resolve(ctx, naturalKey)
+func (c *commit) rowsOf(ctx context.Context, parts []arrow.Array) (arrow.RecordBatch, error) {
+	keys, err := c.resolve(ctx, c.lastVersions(parts))
 	if err != nil {
 		return nil, err
 	}

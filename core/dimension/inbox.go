@@ -15,6 +15,7 @@ import (
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/schema"
 	"github.com/starload/starload/core/stream"
+	"github.com/starload/starload/core/surrogate"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
@@ -128,7 +129,7 @@ func (w *inbox) Write(ctx context.Context, batches []arrow.RecordBatch) ([]strea
 			}
 			w.state.Heard = max(w.state.Heard, changes.Int(i))
 		}
-		if err := w.tx.Append(ctx, w.Inbox, batch); err != nil {
+		if err := w.tx.Append(ctx, w.Inbox, column.Record(w.InboxFields(), batch.Columns()[1:]...)); err != nil {
 			return nil, err
 		}
 	}
@@ -174,7 +175,7 @@ func (w *inbox) open(ctx context.Context) error {
 		return err
 	}
 	var last *publication
-	var members []int64
+	members := surrogate.Set{}
 	w.state.Whole = w.state.Change
 	for i, p := range whole {
 		if p.after > w.state.Whole || p.change <= w.state.Whole {
@@ -188,15 +189,17 @@ func (w *inbox) open(ctx context.Context) error {
 			return err
 		}
 		if w.state.Whole, w.state.Received = p.change, p.release; p.release <= w.state.Live {
-			last, members = &whole[i], append(members, p.members...)
+			last = &whole[i]
+			for _, durable := range p.members {
+				members.Add(durable)
+			}
 			w.head.Unsettled = w.head.Unsettled && p.after > 0
 		}
 	}
 	if last != nil {
 		w.state.Change, w.state.Shape, w.head.Release = last.change, last.shape, last.release
-		slices.Sort(members)
 	}
-	for some := range slices.Chunk(slices.Compact(members), groupSize) {
+	for some := range members.Chunks(groupSize) {
 		if err := w.replicate(ctx, some); err != nil {
 			return err
 		}
@@ -213,7 +216,7 @@ func (w *inbox) wholePublications(ctx context.Context) (whole []publication, err
 		return nil, err
 	}
 	members := map[[2]int64][]int64{} // by publication, the member of each distinct row
-	distinct := sdk.Summary{Table: w.Inbox, Groups: append(fields[:2:2], schema.PublishedKey, column.Field{Name: pipeline.DurableKey, Type: column.BigInt.Type()})}
+	distinct := sdk.Summary{Table: w.Inbox, Groups: append(fields[:2:2], schema.PublishedKey, column.BigInt.Field(pipeline.DurableKey))}
 	distinct.Terms = sdk.Own(fields[0].Name, fields[1].Name, schema.PublishedKey.Name, pipeline.DurableKey)
 	err = w.tx.Summarize(ctx, distinct, sdk.Comparing(schema.PublishedKey.Name, sdk.Above, 0), func(batch arrow.RecordBatch) error {
 		v := column.Views(batch.Columns())

@@ -2,122 +2,169 @@ package dimension
 
 import (
 	"context"
+	"fmt"
+	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/zeebo/xxh3"
 
 	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/sdk"
-	"github.com/starload/starload/sdk/column"
 )
 
-// Resolve implements lookup.Dimension.
-func (m *Manager) Resolve(ctx context.Context, by []arrow.Array, times arrow.Array) ([]int64, int64, error) {
-	naturalKeys := m.NaturalKeys(by)
-	for {
-		if err := m.Sync(ctx); err != nil {
-			return nil, 0, err
-		}
-		if m.mu.RLock(); m.keyMap != nil {
-			break
-		}
-		m.mu.RUnlock()
-	}
-	kept, seen := m.kept != nil, m.mapped.Change
-	keys, err := m.keyMap.Resolve(ctx, naturalKeys, times)
-	m.mu.RUnlock()
-	if err != nil {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if kept && sdk.IsRetry(err) {
-			keys, seen, err = m.resolveAgain(ctx, naturalKeys, times)
-		}
-	}
-	if err != nil {
-		_ = m.closeKeyMap() // so that the next lookup starts a new one
-		return nil, 0, err
-	}
-	for i := 0; naturalKeys.NullN() > 0 && i < len(keys); i++ {
-		if naturalKeys.IsNull(i) {
-			keys[i] = pipeline.BlankKey
-		}
-	}
-	return keys, seen, nil
+// mapping is an open key map, and what is known of it. Between commits it holds exactly the state that mapped names.
+type mapping struct {
+	keyMap sdk.KeyMap // nil until it is needed, and after a failure
+	mapped ledger.Mark
+	sparse *sparse // nil if the map is full
+
+	kept   sdk.KeptKeyMap // keyMap, if it has a store
+	scope  string
+	sealed sdk.KeyState // the last that kept was sealed with or restored to
 }
 
-// resolveAgain answers a lookup for which the key map's store failed. The caller holds mu.
-func (m *Manager) resolveAgain(ctx context.Context, naturalKeys, times arrow.Array) (keys []int64, seen int64, err error) {
-	err = m.atHead(ctx, func(tx sdk.Tx, head ledger.Head) error {
+// caughtUp does work while the key map is at the head. The caller holds mu. The table's lock keeps writers out: a map
+// with half of a change would give keys that no journal entry repairs.
+func (m *Manager) caughtUp(ctx context.Context, work func(sdk.Tx, ledger.Head) error) error {
+	return m.atHead(ctx, func(tx sdk.Tx, head ledger.Head) error {
 		if err := m.catchUp(ctx, tx, head); err != nil {
 			return err
 		}
-		keys, err = m.resolveOrRefill(ctx, tx, head, naturalKeys, times)
-		seen = head.Change
-		return err
+		return work(tx, head)
 	}, ledger.ReadLock(m.Table))
-	if err != nil {
-		return nil, 0, err
-	}
-	return keys, seen, m.seal(ctx)
 }
 
-// resolveOrRefill falls back on the rows that tx sees if the key map has lost its store. The caller holds mu and the
-// table's lock.
-func (m *Manager) resolveOrRefill(ctx context.Context, tx sdk.Tx, head ledger.Head, naturalKeys, times arrow.Array) ([]int64, error) {
-	keys, err := m.keyMap.Resolve(ctx, naturalKeys, times)
-	if m.kept == nil || !sdk.IsRetry(err) {
-		return keys, err
-	}
-	m.Env.Log.Warn("filling the key map again, from the warehouse", "error", err)
-	if err := m.openKeyMap(ctx, tx, head); err != nil {
-		return nil, err
-	}
-	if err := m.mapChanges(ctx, tx, head); err != nil {
-		return nil, err
-	}
-	return m.keyMap.Resolve(ctx, naturalKeys, times)
-}
-
-// NaturalKeysOf implements lookup.Versioned.
-func (m *Manager) NaturalKeysOf(ctx context.Context, keys []int64) (parts []arrow.Array, err error) {
-	fields := append([]column.Field{m.KeyField(m.KeyColumn)}, m.NaturalKeyFields()...)
-	err = m.transact(ctx, func(c *commit) error {
-		found, err := sdk.Scanned(ctx, c.tx, m.Table, fields, sdk.Having(m.KeyColumn, keys))
+func (m *Manager) atHead(ctx context.Context, work func(sdk.Tx, ledger.Head) error, locks ...sdk.Lock) error {
+	return ledger.Transact(ctx, m.Warehouse, func(tx sdk.Tx) error {
+		head, err := ledger.ReadHead(ctx, tx, m.Table)
 		if err != nil {
 			return err
 		}
-		at, stored := map[int64]int32{}, column.View(found.Column(0))
-		for i := range stored.Len() {
-			at[stored.Int(i)] = int32(i) + 1
-		}
-		rows := make([]int32, len(keys))
-		for i, key := range keys {
-			rows[i] = at[key] - 1
-		}
-		parts = column.TakeAll(found.Columns()[1:], rows)
-		return c.catchUp(ctx, c.tx, c.began)
-	})
-	return parts, err
+		return work(tx, head)
+	}, locks...)
 }
 
-// resolve finds the last version of each member, in the state that the commit has reached.
-func (c *commit) resolve(ctx context.Context, naturalKeys arrow.Array) ([]int64, error) {
-	if !c.wrote {
-		if err := c.catchUp(ctx, c.tx, c.began); err != nil {
-			return nil, err
+// follow takes the key map as far as it can go without the table's lock: to the state in its store, if the dimension
+// has been through that. The caller holds mu.
+func (m *Manager) follow(ctx context.Context, tx sdk.Tx, head ledger.Head) (err error) {
+	if m.keyMap != nil && m.mapped == head.Mark() {
+		return nil
+	}
+	behind := m.keyMap != nil && m.mapped.Epoch == head.Epoch
+	if behind && m.mapped.Change > 0 {
+		if _, behind, err = ledger.FindMark(ctx, tx, head, m.mapped.Change, m.mapped.Stamp); err != nil {
+			return err
 		}
 	}
-	return c.resolveOrRefill(ctx, c.tx, c.began, naturalKeys, nil)
+	if !behind {
+		if err := m.openKeyMap(ctx, tx, head); err != nil {
+			return err
+		}
+	}
+	if m.kept == nil {
+		return nil
+	}
+	if err = m.restore(ctx, tx, head); err != nil {
+		m.Env.Log.Warn("cannot use the stored key map", "error", err)
+		return m.openKeyMap(ctx, tx, head)
+	}
+	return nil
 }
 
-// publish follows a commit that succeeded, which no failure of the key map can undo.
-func (c *commit) publish(ctx context.Context) {
+func (m *Manager) restore(ctx context.Context, tx sdk.Tx, head ledger.Head) error {
+	stored, err := m.kept.Stored(ctx, m.scope)
+	if m.polls.stored = stored; err != nil || stored.Epoch != m.state().Epoch || stored.Change <= m.mapped.Change {
+		return err
+	}
+	mark, ours, err := ledger.FindMark(ctx, tx, head, stored.Change, stored.Stamp)
+	if !ours {
+		return err
+	}
+	began, empty := time.Now(), m.mapped.Change == 0
+	if restored, err := m.kept.Restore(ctx); !restored || err != nil {
+		return err
+	}
+	if m.mapped, m.sealed = mark, stored; empty {
+		m.logFilled(ctx, "its store", began)
+	}
+	return nil
+}
+
+// catchUp makes the key map reflect head. The caller holds mu and the table's lock.
+func (m *Manager) catchUp(ctx context.Context, tx sdk.Tx, head ledger.Head) error {
+	if err := m.follow(ctx, tx, head); err != nil || m.mapped == head.Mark() {
+		return err
+	}
+	return m.mapChanges(ctx, tx, head)
+}
+
+// openKeyMap puts an empty key map in place of any that is open.
+func (m *Manager) openKeyMap(ctx context.Context, tx sdk.Tx, head ledger.Head) error {
+	m.discardKeyMap()
+	erased, err := m.readErasures(ctx, tx)
+	if err != nil {
+		return err
+	}
+	keyMap, err := pipeline.Open[sdk.KeyMap](ctx, m.KeyMap, m.Env)
+	if err != nil {
+		return err
+	}
+	opened := mapping{keyMap: discreetKeyMap{keyMap, erased}, mapped: ledger.Mark{Table: m.Table, Epoch: head.Epoch, NextKey: 1}}
+	if kept, ok := keyMap.(sdk.KeptKeyMap); ok && !m.logAll && !m.Provisional { // a reload's twin leaves nothing behind
+		identity, err := ledger.Identity(ctx, tx)
+		if err != nil {
+			_ = sdk.Close(keyMap)
+			return err
+		}
+		opened.kept, opened.scope = kept, nameFor(identity, m.Table)
+	}
+	m.mapping = opened
+	return nil
+}
+
+func (m *Manager) closeKeyMap() error {
+	err := sdk.Close(m.keyMap)
+	m.mapping = mapping{}
+	return err
+}
+
+// discardKeyMap closes a key map that is of no more use, whatever state it is in. The next lookup opens another.
+func (m *Manager) discardKeyMap() { _ = m.closeKeyMap() }
+
+// state names what the key map holds. Its natural keys depend on the key's definition, as well as on the rows.
+func (m *Manager) state() sdk.KeyState {
+	return sdk.KeyState{Epoch: nameFor(m.mapped.Epoch, m.NaturalKeyFields(), m.IgnoreCase), Change: m.mapped.Change, Stamp: m.mapped.Stamp}
+}
+
+func nameFor(parts ...any) string {
+	return fmt.Sprintf("%x", xxh3.HashString128(fmt.Sprintln(parts...)).Bytes())
+}
+
+// seal offers the key map's state to its store. The caller holds mu, and nothing in the map is uncommitted.
+func (m *Manager) seal(ctx context.Context) error {
+	if m.kept == nil || m.mapped.Change == 0 {
+		return nil
+	}
+	state := m.state()
+	if m.sealed == state && m.polls.stored == state {
+		return nil
+	}
+	if err := m.kept.Seal(ctx, m.scope, state); err != nil {
+		m.discardKeyMap()
+		return err
+	}
+	m.sealed = state
+	return nil
+}
+
+// sealKeyMap follows a commit that succeeded, which no failure of the key map can undo.
+func (c *commit) sealKeyMap(ctx context.Context) {
 	switch {
 	case !c.wrote:
 	case c.mapped == c.began.Mark() && c.head.Epoch == c.began.Epoch:
 		c.mapped = c.head.Mark()
 	default:
-		_ = c.closeKeyMap()
+		c.discardKeyMap()
 	}
 	if err := c.seal(ctx); err != nil {
 		c.Env.Log.Warn("cannot store the key map", "error", err)

@@ -25,6 +25,7 @@ import (
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/schema"
 	"github.com/starload/starload/core/stream"
+	"github.com/starload/starload/core/surrogate"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
@@ -62,9 +63,6 @@ func New(config Config) *Manager { return &Manager{Config: config, Dimension: co
 func (m *Manager) Close() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.keyMap != nil {
-		m.logSize(context.Background(), "closing the key map")
-	}
 	return m.closePlugins()
 }
 
@@ -80,7 +78,7 @@ type commit struct {
 	tx       sdk.Tx
 	head     ledger.Head // as it will be
 	began    ledger.Head // as it was
-	filled   keySet
+	filled   surrogate.Set
 	gates    []ledger.Gate // by outrigger
 	counts   stream.Counts
 	news     news
@@ -96,7 +94,7 @@ func (m *Manager) begin(ctx context.Context) (*commit, error) {
 		m.mu.Unlock()
 		return nil, err
 	}
-	c := &commit{Manager: m, tx: tx, filled: keySet{}}
+	c := &commit{Manager: m, tx: tx, filled: surrogate.Set{}}
 	if c.began, err = ledger.ReadHead(ctx, tx, m.Table); err != nil {
 		c.Close()
 		return nil, err
@@ -104,7 +102,7 @@ func (m *Manager) begin(ctx context.Context) (*commit, error) {
 	c.head = c.began
 	c.head.Change++
 	for _, link := range m.Outriggers {
-		c.gates = append(c.gates, link.Gate(m.Table, column.Field{Name: pipeline.ValidFrom, Type: column.Timestamp.Type()}))
+		c.gates = append(c.gates, link.Gate(m.Table, column.Timestamp.Field(pipeline.ValidFrom)))
 	}
 	return c, nil
 }
@@ -154,7 +152,7 @@ func (c *commit) finish(ctx context.Context) error {
 		return err
 	}
 	c.finished = true
-	c.publish(ctx)
+	c.sealKeyMap(ctx)
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/starload/starload/core/ledger"
+	"github.com/starload/starload/core/naturalkey"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
@@ -12,20 +13,12 @@ import (
 // sort fills g.order: it gives the fresh changes their final times, orders each member's changes, and drops those
 // that add nothing.
 func (g *group) sort() {
-	starts := make([]int32, len(g.members)+1)
-	for i := range g.pool.list {
-		starts[g.pool.list[i].member+1]++
+	members := make([]int32, len(g.pool.list))
+	for i := range members {
+		members[i] = g.pool.list[i].member
 	}
-	for m := range g.members {
-		starts[m+1] += starts[m]
-	}
-	g.order = make([]int32, len(g.pool.list))
-	next := slices.Clone(starts)
-	for i := range g.pool.list {
-		member := g.pool.list[i].member
-		g.order[next[member]] = int32(i)
-		next[member]++
-	}
+	var starts []int32
+	g.order, starts = naturalkey.Group(members, len(g.members))
 	reasons := column.View(g.pool.reasons)
 	for i := range g.members {
 		m, own := &g.members[i], g.order[starts[i]:starts[i+1]]

@@ -41,7 +41,7 @@ func (c *commit) refuseOvertaken(ctx context.Context, rows *stream.Rows, natural
 	for _, r := range revisions {
 		filled[r.Durable] = filled[r.Durable] || r.Kind == ledger.Filled
 	}
-	keys, err := c.resolve(ctx, naturalKeys)
+	keys, err := c.resolve(ctx, question{naturalKeys: naturalKeys})
 	if err != nil {
 		return err
 	}

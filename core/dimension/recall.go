@@ -22,7 +22,7 @@ type stored struct {
 	reasons arrow.Array
 }
 
-// read returns the rows that a filter picks. Their members are still to be numbered.
+// read returns the rows that a filter picks.
 func (c *commit) read(ctx context.Context, where sdk.Filter) (arrow.RecordBatch, error) {
 	return sdk.Scanned(ctx, c.tx, c.Table, c.Fields, where)
 }
@@ -39,7 +39,7 @@ func (g *group) parse(record arrow.RecordBatch) *stored {
 // recall reads what is stored of the group's members: for most, just the last row; for the rest, every row and every
 // entry of the log. It sets g.stored, sorted by member and version, and returns the entries.
 func (g *group) recall(ctx context.Context, parts []arrow.Array) (*changes, error) {
-	keys, err := g.resolve(ctx, g.NaturalKeys(parts))
+	keys, err := g.resolve(ctx, g.lastVersions(parts))
 	if err != nil {
 		return nil, err
 	}
@@ -100,15 +100,8 @@ func (g *group) findTails(ctx context.Context, last *stored) error {
 	})
 }
 
-// rowsImplyChanges reports whether a row tells all that matters about the change that opened it. It does not show
-// the earlier values of a type 3 column, an outrigger's natural key, or what a custom policy may look at.
-func (m *Manager) rowsImplyChanges() bool {
-	return !m.logAll && !m.CustomPolicy && len(m.Outriggers) == 0 &&
-		!slices.ContainsFunc(m.Attributes, func(a schema.Attribute) bool { return a.SCD == 3 })
-}
-
 // born reports whether the commit gave a member its first real version.
-func (c *commit) born(durable int64) bool { return durable >= c.began.NextKey || c.filled.has(durable) }
+func (c *commit) born(durable int64) bool { return durable >= c.began.NextKey || c.filled.Has(durable) }
 
 // awaitsValue reports whether a row may be null only because it is older than a column.
 func (g *group) awaitsValue(s *stored, i int) bool {
@@ -122,15 +115,11 @@ func (g *group) awaitsValue(s *stored, i int) bool {
 
 // sortRows keeps the rows that are not superseded, in order, and tells each member which are its own.
 func (g *group) sortRows(s *stored) {
-	var order []int32
-	for i, row := range s.rows {
-		if row.Version > 0 {
-			order = append(order, int32(i))
-		}
+	order, starts := naturalkey.Group(s.members, len(g.members))
+	for m := range g.members {
+		slices.SortFunc(order[starts[m]:starts[m+1]], func(a, b int32) int { return cmp.Compare(s.rows[a].Version, s.rows[b].Version) })
 	}
-	slices.SortFunc(order, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(s.members[a], s.members[b]), cmp.Compare(s.rows[a].Version, s.rows[b].Version))
-	})
+	order = slices.DeleteFunc(order, func(i int32) bool { return s.rows[i].Version == 0 })
 	g.stored = &stored{column.Pick(s.rows, order), column.Pick(s.members, order), column.TakeAll(s.values, order), column.Take(s.reasons, order)}
 	for i, member := range g.stored.members {
 		g.members[member].rows.extend(int32(i))
@@ -160,58 +149,4 @@ func (g *group) recallLog(ctx context.Context) (*changes, error) {
 		log.list[i].member = int32(g.index.Find(log.list[i].id))
 	}
 	return log, nil
-}
-
-// implied returns the changes that the stored rows stand for: one where each real version starts, and a delete where
-// one ends with no other to follow.
-func (g *group) implied() *changes {
-	if g.intent == replace {
-		return g.noChanges()
-	}
-	var list []change
-	var from []int32
-	for i, row := range g.stored.rows {
-		if row.Inferred {
-			continue
-		}
-		member := g.stored.members[i]
-		start := change{id: g.members[member].id, member: member, time: row.From, sequence: noSequence, origin: implied}
-		list, from = append(list, start), append(from, int32(i))
-		followed := int32(i+1) < g.members[member].rows.end && g.stored.rows[i+1].From == row.To
-		if row.To != sdk.Forever && !followed {
-			start.time, start.deleted = row.To, true
-			list, from = append(list, start), append(from, int32(i))
-		}
-	}
-	out := g.changesFrom(g.stored.values, from, list)
-	for a, attribute := range g.Attributes {
-		for i, row := range from {
-			// The last row of a tail has a value in every column, wherever it got it.
-			if impliedCell(&attribute, g.stored.rows[row].Key) == unknown && !g.members[list[i].member].tail {
-				out.mark(a, i, unknown)
-			}
-		}
-	}
-	return out
-}
-
-// impliedCell is what the row with the given key says about an attribute of the change that opened it.
-func impliedCell(a *schema.Attribute, key int64) cell {
-	if a.Outrigger != nil || key < a.SinceKey {
-		return unknown
-	}
-	return given
-}
-
-// changesFrom gives each change of a list the values of one of the table's rows.
-func (m *Manager) changesFrom(values []arrow.Array, rows []int32, list []change) *changes {
-	out := &changes{list: list, cells: make([][]cell, len(m.Attributes)), reasons: column.Nulls(column.Text.Type(), len(rows))}
-	for _, a := range m.Attributes {
-		if a.Outrigger != nil {
-			out.values = append(out.values, column.Nulls(a.Type, len(rows)))
-		} else {
-			out.values = append(out.values, column.Take(values[a.At], rows))
-		}
-	}
-	return out
 }

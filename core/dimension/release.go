@@ -25,9 +25,9 @@ func (g *group) release(ctx context.Context, p *plan) error {
 		}
 		r := ledger.Revision{Durable: g.stored.rows[m.rows.first].Durable, Kind: g.restates(p, m)}
 		var names []string
-		for c, v := range planned {
+		for c := 0; m.overwritten && c < len(planned); c++ {
 			for row := m.versions.first; row < m.versions.end; row++ {
-				if j := p.stored[row]; j >= 0 && !v.Equal(int(row), stored[c], int(j)) {
+				if j := p.stored[row]; j >= 0 && !planned[c].Equal(int(row), stored[c], int(j)) {
 					names = append(names, g.Fields[1+c].Name)
 					break
 				}

@@ -1,9 +1,9 @@
 package dimension
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,6 +12,7 @@ import (
 	"github.com/starload/starload/core/naturalkey"
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/schema"
+	"github.com/starload/starload/core/surrogate"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
@@ -32,12 +33,12 @@ func (w *inbox) replicate(ctx context.Context, durable []int64) error {
 	if err != nil {
 		return err
 	}
+	members := surrogate.IndexOf(durable)
 	parse := func(record arrow.RecordBatch) *stored {
-		s := &stored{}
+		s := &stored{members: make([]int32, record.NumRows())}
 		s.rows, s.values, s.reasons = w.Split(record)
-		for _, row := range s.rows {
-			member, _ := slices.BinarySearch(durable, row.Durable)
-			s.members = append(s.members, int32(member))
+		for i, row := range s.rows {
+			s.members[i] = members.Find(row.Durable)
 		}
 		return s
 	}
@@ -67,16 +68,15 @@ func (w *inbox) latest(ctx context.Context, durable []int64) (arrow.RecordBatch,
 	if err != nil {
 		return nil, nil, err
 	}
-	changes, keys, byKey := column.View(all.Column(0)), column.View(all.Column(2)), map[int64]int32{}
-	for i := range keys.Len() {
-		if other, ok := byKey[keys.Int(i)]; changes.Int(i) <= w.state.Change && (!ok || changes.Int(i) > changes.Int(int(other))) {
-			byKey[keys.Int(i)] = int32(i)
+	changes, keys := column.View(all.Column(0)), surrogate.Keys(all.Column(2))
+	rows := slices.Repeat([]int32{-1}, len(keys)) // at the first place of each key, its latest
+	for i, first := range surrogate.IndexOf(keys).FindAll(keys) {
+		if other := rows[first]; changes.Int(i) <= w.state.Change && (other < 0 || changes.Int(i) > changes.Int(int(other))) {
+			rows[first], w.head.NextKey = int32(i), max(w.head.NextKey, keys[i]+1)
 		}
 	}
-	rows := make([]int32, 0, len(byKey))
-	for _, key := range slices.Sorted(maps.Keys(byKey)) {
-		rows, w.head.NextKey = append(rows, byKey[key]), max(w.head.NextKey, key+1)
-	}
+	rows = slices.DeleteFunc(rows, func(row int32) bool { return row < 0 })
+	slices.SortFunc(rows, func(a, b int32) int { return cmp.Compare(keys[a], keys[b]) })
 	arrays := column.TakeAll(all.Columns()[1:], rows)
 	return column.Record(w.Fields, arrays[1:]...), column.View(arrays[0]), nil
 }
@@ -84,15 +84,13 @@ func (w *inbox) latest(ctx context.Context, durable []int64) (arrow.RecordBatch,
 // compareKeys refuses a key that has changed hands, as it can if the manager was restored from a backup. It returns the
 // incoming rows that are superseded: those that the replica has, and those that it never saw.
 func (w *inbox) compareKeys(now, was *stored) (superseded, unseen []int32, err error) {
-	keys, had := w.NaturalKeys(w.KeyOf(now.values)), map[int64]int{}
-	ids, hadIDs := naturalkey.IDs(keys), naturalkey.IDs(w.NaturalKeys(w.KeyOf(was.values)))
-	for j, row := range was.rows {
-		had[row.Key] = j
-	}
+	keys, had := column.View(w.NaturalKeys(w.KeyOf(now.values))), column.View(w.NaturalKeys(w.KeyOf(was.values)))
+	index := indexOf(was.rows)
 	for i, row := range now.rows {
-		switch j, known := had[row.Key]; {
+		j := int(index.Find(row.Key))
+		switch known := j >= 0; {
 		case !known && row.Key < w.began.NextKey,
-			known && (was.rows[j].Durable != row.Durable || keys.IsValid(i) && ids[i] != hadIDs[j]):
+			known && (was.rows[j].Durable != row.Durable || !keys.IsNull(i) && !keys.Equal(i, had, j)):
 			return nil, nil, fmt.Errorf("the key %d now stands for another member than it did, as if %s were restored from a backup; "+
 				"restore this warehouse to before that too, or load it again from the start", row.Key, w.Dimension.Manager)
 		case row.Version == 0 && known:
@@ -104,6 +102,14 @@ func (w *inbox) compareKeys(now, was *stored) (superseded, unseen []int32, err e
 	return superseded, unseen, nil
 }
 
+func indexOf(rows []schema.Row) *surrogate.Index {
+	keys := make([]int64, len(rows))
+	for i, row := range rows {
+		keys[i] = row.Key
+	}
+	return surrogate.IndexOf(keys)
+}
+
 // planOf returns the plan that turns the members' stored rows into the given ones.
 func (g *group) planOf(now, was *stored) *plan {
 	g.sortRows(now)
@@ -112,13 +118,10 @@ func (g *group) planOf(now, was *stored) *plan {
 		g.members[i].versions, g.members[i].rows = g.members[i].rows, span{}
 	}
 	g.sortRows(was)
-	at := map[int64]int32{}
-	for j, row := range g.stored.rows {
-		at[row.Key] = int32(j)
-	}
+	index := indexOf(g.stored.rows)
 	p.stored, p.matched = slices.Repeat([]int32{-1}, len(p.rows)), make([]bool, len(g.stored.rows))
 	for i, row := range p.rows {
-		if j, ok := at[row.Key]; ok {
+		if j := index.Find(row.Key); j >= 0 {
 			p.pair(int32(i), j)
 		} else {
 			p.added = append(p.added, int32(i))

@@ -3,6 +3,7 @@ package dimension
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/schema"
 	"github.com/starload/starload/core/stream"
+	"github.com/starload/starload/core/surrogate"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
@@ -27,11 +29,10 @@ type snapshot struct {
 	time int64
 
 	// Members go by the key of their last version.
-	digests *digestTable // of its row in the last snapshot, or in this one once it is seen
-	live    int
-	unseen  keySet // the live members that no good row has named
-	seen    keySet
-	spared  keySet // members that stay, though unseen
+	digests *digestTable  // of its row in the last snapshot, or in this one once it is seen
+	live    surrogate.Set // before this snapshot
+	seen    surrogate.Set // a good row has named them, and is not pending
+	spared  surrogate.Set // members that are not to be deleted, though unseen
 
 	// Members that have no such key yet go by their IDs.
 	pending        naturalkey.Index // their rows are still to be applied
@@ -43,7 +44,7 @@ type snapshot struct {
 }
 
 func (c *commit) newSnapshot(name string, at int64) *snapshot {
-	return &snapshot{commit: c, name: name, time: at, digests: newDigestTable(), unseen: keySet{}, seen: keySet{}, spared: keySet{}}
+	return &snapshot{commit: c, name: name, time: at, digests: newDigestTable(), live: surrogate.Set{}, seen: surrogate.Set{}, spared: surrogate.Set{}}
 }
 
 // sighting is what a batch of a snapshot says, besides its changes.
@@ -89,7 +90,7 @@ func (c *commit) beginSnapshot(ctx context.Context, name string, at int64) (*sna
 
 func instantText(micros int64) string { return time.UnixMicro(micros).UTC().Format(time.RFC3339Nano) }
 
-// readLive lists the live members as unseen.
+// readLive lists the live members.
 func (s *snapshot) readLive(ctx context.Context) error {
 	if s.head.NextKey == 1 {
 		return nil
@@ -97,13 +98,12 @@ func (s *snapshot) readLive(ctx context.Context) error {
 	live := s.Record([]schema.Row{schema.Timeless(1, false)}, s.Labelled(column.Texts("")), column.Texts(""))
 	where := sdk.Matching(live, s.KeyColumn, pipeline.IsCurrent, pipeline.IsInferred)
 	where.On[0].Is = sdk.AtLeast
-	fields := []column.Field{{Name: s.KeyColumn, Type: column.BigInt.Type()}}
+	fields := []column.Field{column.BigInt.Field(s.KeyColumn)}
 	return s.tx.Scan(ctx, s.Table, fields, where, func(batch arrow.RecordBatch) error {
 		keys := column.View(batch.Column(0))
 		for i := range keys.Len() {
-			s.unseen.add(keys.Int(i))
+			s.live.Add(keys.Int(i))
 		}
-		s.live += keys.Len()
 		return nil
 	})
 }
@@ -113,14 +113,14 @@ func (s *snapshot) lastKeys(ctx context.Context, naturalKeys arrow.Array) ([]int
 	if s.head.NextKey == 1 || naturalKeys.Len() == 0 {
 		return make([]int64, naturalKeys.Len()), nil
 	}
-	return s.resolve(ctx, naturalKeys)
+	return s.resolve(ctx, question{naturalKeys: naturalKeys})
 }
 
 // spare keeps some members from being deleted. It must come before anything is applied to them.
 func (s *snapshot) spare(ctx context.Context, naturalKeys arrow.Array) error {
 	keys, err := s.lastKeys(ctx, naturalKeys)
 	for _, key := range keys {
-		s.spared.add(key)
+		s.spared.Add(key)
 	}
 	return err
 }
@@ -148,8 +148,9 @@ func (s *snapshot) differences(ctx context.Context, b *batch) (*changes, error) 
 		} else if seen {
 			continue
 		}
-		switch live := s.unseen.remove(key); {
+		switch live := s.live.Has(key); {
 		case ch.deleted == live, live && s.digests.get(key) != digest:
+			s.spared.Add(key)
 			s.pending.Add(ch.id)
 			differ, s.pendingDigests = append(differ, int32(i)), append(s.pendingDigests, digest)
 		case key == sdk.NoKey:
@@ -166,45 +167,56 @@ func (s *snapshot) differences(ctx context.Context, b *batch) (*changes, error) 
 
 // earlier returns the digest of a member's row, if the snapshot has had one.
 func (s *snapshot) earlier(id naturalkey.ID, key int64) (naturalkey.ID, bool) {
-	if n := s.pending.Find(id); n >= 0 {
-		return s.pendingDigests[n], true
-	}
-	if s.seen.has(key) {
+	if s.seen.Has(key) {
 		return s.digests.get(key), true
+	}
+	if key == sdk.NoKey || s.spared.Has(key) { // as every pending member's key is
+		if n := s.pending.Find(id); n >= 0 {
+			return s.pendingDigests[n], true
+		}
 	}
 	return naturalkey.ID{}, key == sdk.NoKey && s.absent.Find(id) >= 0
 }
 
 func (s *snapshot) see(key int64, digest naturalkey.ID) {
-	s.seen.add(key)
+	s.seen.Add(key)
 	s.digests.set(key, digest)
 }
 
-// applied notes the pending members under the keys that a plan has given them.
+// applied notes the pending members under the keys that a plan has given them. The group has them in the same order,
+// less any that are erased.
 func (s *snapshot) applied(g *group, p *plan) {
-	for i := range g.members {
-		if m, n := &g.members[i], s.pending.Find(g.members[i].id); n >= 0 && !m.versions.empty() {
-			s.see(p.rows[m.versions.end-1].Key, s.pendingDigests[n])
+	members := g.members
+	for n, digest := range s.pendingDigests {
+		if len(members) == 0 || members[0].id != s.pending.At(n) {
+			continue
 		}
+		if versions := members[0].versions; !versions.empty() {
+			s.see(p.rows[versions.end-1].Key, digest)
+		}
+		members = members[1:]
 	}
-	s.pending, s.pendingDigests = naturalkey.Index{}, s.pendingDigests[:0]
+	s.pending.Clear()
+	s.pendingDigests = s.pendingDigests[:0]
 }
 
 // finish deletes the live members that the snapshot lacks.
 func (s *snapshot) finish(ctx context.Context) error {
 	s.head.SnapshotAt = s.time
-	s.unseen.subtract(s.spared)
-	missing := s.unseen.count()
+	unseen := maps.Clone(s.live)
+	unseen.Subtract(s.seen)
+	unseen.Subtract(s.spared)
+	missing, live := unseen.Len(), s.live.Len()
 	if s.unsure && missing > 0 {
 		s.Env.Log.Warn("deleting no members, because a bad row's key is unreadable", "missing", missing)
 		return nil
 	}
-	if float64(missing) > s.MaxDelete*float64(s.live) && (missing > alwaysDeletable || s.rows == 0) {
+	if float64(missing) > s.MaxDelete*float64(live) && (missing > alwaysDeletable || s.rows == 0) {
 		return fmt.Errorf("%s is refused because it lacks %d of the %d live members, over the %.4g%% of max_delete; "+
 			"if it is whole, raise max_delete for this run with `--set dimensions.%s.max_delete=100%%`",
-			s.name, missing, s.live, 100*s.MaxDelete, s.Name)
+			s.name, missing, live, 100*s.MaxDelete, s.Name)
 	}
-	for keys := range s.unseen.chunks {
+	for keys := range unseen.Chunks(groupSize) {
 		if err := s.delete(ctx, keys); err != nil {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/starload/starload/core/pipeline"
-	"github.com/starload/starload/core/schema"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
@@ -62,7 +61,7 @@ func (g *group) compare(p *plan) (d difference) {
 	planned, stored := column.Views(p.values), column.Views(g.stored.values)
 	reasons, hadReasons := column.View(p.reasons), column.View(g.stored.reasons)
 	for i := range g.members {
-		m, overwritten := &g.members[i], false
+		m := &g.members[i]
 		if m.versions.empty() {
 			continue
 		}
@@ -73,7 +72,7 @@ func (g *group) compare(p *plan) (d difference) {
 			case j < 0:
 				added++
 			case !equalRows(planned, int(row), stored, int(j)):
-				d.values, overwritten = append(d.values, row), true
+				d.values, m.overwritten = append(d.values, row), true
 			case p.rows[row] != g.stored.rows[j] || !reasons.Equal(int(row), hadReasons, int(j)):
 				d.ranges = append(d.ranges, row)
 			}
@@ -84,7 +83,7 @@ func (g *group) compare(p *plan) (d difference) {
 			}
 		}
 		m.altered = m.altered || added > 0 || len(d.ranges)+len(d.values)+len(d.superseded) > before
-		g.count(p, m, added, overwritten)
+		g.count(p, m, added)
 	}
 	return d
 }
@@ -98,19 +97,19 @@ func equalRows(a []*column.Vector, i int, b []*column.Vector, j int) bool {
 	return true
 }
 
-func (g *group) count(p *plan, m *member, added int64, overwritten bool) {
+func (g *group) count(p *plan, m *member, added int64) {
 	wasLive := true
 	switch last := m.rows.end - 1; {
 	case m.rows.empty():
 		g.counts.New, added = g.counts.New+1, added-1
 	case g.stored.rows[last].Inferred:
 		g.counts.New++
-		g.filled.add(g.stored.rows[last].Durable)
+		g.filled.Add(g.stored.rows[last].Durable)
 		if p.rows[m.versions.first].Inferred {
 			added--
 		}
 	default:
-		if wasLive = g.stored.rows[last].To == sdk.Forever; overwritten {
+		if wasLive = g.stored.rows[last].To == sdk.Forever; m.overwritten {
 			g.counts.Overwritten++
 		}
 	}
@@ -186,56 +185,4 @@ func (g *group) remap(ctx context.Context, p *plan, d difference, emptied arrow.
 	})
 	rows := slices.Concat(moved, p.added)
 	return g.mapVersions(ctx, column.Pick(p.rows, rows), column.TakeAll(g.KeyOf(p.values), rows))
-}
-
-// unimplied returns, in order of arrival, the changes to log: those that the log lacks and the planned rows do not
-// imply. A member's changes that have no date of their own, or come from a snapshot, count only if they alter it.
-func (g *group) unimplied(p *plan) (log []int32) {
-	lean, reasons := g.rowsImplyChanges(), column.View(g.pool.reasons)
-	counts := func(i int32) bool { return i >= g.fresh && !g.pool.list[i].undated && g.snapshot == nil }
-	for i := range g.members {
-		m := &g.members[i]
-		own, rows := g.order[m.changes.first:m.changes.end], p.rows[m.versions.first:m.versions.end]
-		if !m.altered && !slices.ContainsFunc(own, counts) {
-			continue
-		}
-		g.head.Orphans = g.head.Orphans || len(rows) == 0
-		if m.tail { // its first instant is logged already, or stays implied
-			own = own[len(g.instant(own)):]
-		}
-		for len(own) > 0 {
-			instant := g.instant(own)
-			own = own[len(instant):]
-			for len(rows) > 1 && rows[1].From <= g.pool.list[instant[0]].time {
-				rows = rows[1:]
-			}
-			if lean && len(instant) == 1 && len(rows) > 0 && reasons.IsNull(int(instant[0])) && g.implies(rows[0], instant[0]) {
-				continue
-			}
-			for _, change := range instant {
-				if g.pool.list[change].origin != logged {
-					log = append(log, change)
-				}
-			}
-		}
-	}
-	slices.Sort(log)
-	return log
-}
-
-// implies reports whether a row says all that a change does.
-func (g *group) implies(row schema.Row, i int32) bool {
-	ch := &g.pool.list[i]
-	if ch.sequence != noSequence || row.From == row.To || row.Inferred {
-		return false
-	}
-	if ch.deleted {
-		return ch.time == row.To
-	}
-	for a := range g.Attributes {
-		if g.pool.cell(a, i) != impliedCell(&g.Attributes[a], row.Key) {
-			return false
-		}
-	}
-	return ch.time == row.From
 }

@@ -50,26 +50,36 @@ func (b *batch) take(rows []int32) *batch {
 	return part
 }
 
-// lookUp looks up a batch that has kept its natural keys. The spared rows take Unknown for a member that is missing.
-func (l *loader) lookUp(ctx context.Context, b *batch, spared []bool) error {
-	b.lookups = nil
+// resolve takes rows through the chain. By holds each link's natural keys, and value gives the rows' times.
+func (l *loader) resolve(ctx context.Context, by [][]arrow.Array, value func(*pipeline.Value) arrow.Array, deletes arrow.Array) ([]*lookup.Result, error) {
+	results, instants := make([]*lookup.Result, len(l.Chain)), map[*pipeline.Value]arrow.Array{}
 	for i, link := range l.Chain {
-		var times arrow.Array
-		if link.At != nil {
-			times = lookup.Instants(b.columns[slices.Index(l.Columns, link.At)], l.Zone)
+		if link.At != nil && instants[link.At] == nil {
+			instants[link.At] = lookup.Instants(value(link.At), l.Zone)
 		}
-		result, err := link.Resolve(ctx, b.by[i], times)
-		if err != nil {
-			return err
+		var err error
+		if results[i], err = link.Resolve(ctx, by[i], instants[link.At]); err != nil {
+			return nil, err
 		}
-		spareDeletes(result, b.deletes)
+		spareDeletes(results[i], deletes)
+	}
+	return results, nil
+}
+
+// lookUp looks up a batch that has kept its natural keys. The spared rows take Unknown for a member that is missing.
+func (l *loader) lookUp(ctx context.Context, b *batch, spared []bool) (err error) {
+	stored := func(v *pipeline.Value) arrow.Array { return b.columns[slices.Index(l.Columns, v)] }
+	if b.lookups, err = l.resolve(ctx, b.by, stored, b.deletes); err != nil {
+		return err
+	}
+	for i, link := range l.Chain {
+		keys := b.lookups[i].Keys
 		for row, spare := range spared {
-			if spare && link.Waits() && result.Keys[row] == sdk.NoKey {
-				result.Keys[row] = pipeline.UnknownKey
+			if spare && link.Waits() && keys[row] == sdk.NoKey {
+				keys[row] = pipeline.UnknownKey
 			}
 		}
-		link.Narrow(result, nil)
-		b.lookups = append(b.lookups, result)
+		link.Narrow(b.lookups[i], nil)
 	}
 	return nil
 }

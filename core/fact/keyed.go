@@ -60,14 +60,8 @@ func (w *writer) gather(parts []sdk.SinkRows) *incoming {
 	}
 	in.rows = column.ConcatRows(w.Fields, records...)
 	keys := w.project(in.rows, w.Key)
-	in.index.Reserve(len(in.deleted))
 	var firsts []int32
-	for row, id := range naturalkey.Digests(keys.Columns(), len(in.deleted)) {
-		n, isNew := in.index.Add(id)
-		if in.facts = append(in.facts, int32(n)); isNew {
-			firsts = append(firsts, int32(row))
-		}
-	}
+	in.facts, firsts = in.index.Distinct(naturalkey.Digests(keys.Columns(), len(in.deleted)))
 	in.keys = sdk.Matching(column.TakeRows(keys, firsts))
 	return in
 }

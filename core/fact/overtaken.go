@@ -17,10 +17,7 @@ func (p *Provider) refuseOvertaken(ctx context.Context, rows *stream.Rows) error
 	if rows.Load.Replays == 0 || !p.keyed() || p.Sequence != nil || !p.InWarehouse {
 		return nil
 	}
-	fields := make([]column.Field, len(p.Key))
-	for i, v := range p.Key {
-		fields[i] = v.Field
-	}
+	fields := p.KeyFields()
 	return ledger.Transact(ctx, p.Warehouse, func(tx sdk.Tx) error {
 		where := sdk.Matching(column.Record(fields, rows.Values(p.Key)...))
 		stored, err := sdk.Scanned(ctx, tx, p.Table, append(fields, p.Fields[len(p.Fields)-1]), where)

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/starload/starload/core/lookup"
-	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/schema"
 	"github.com/starload/starload/core/stream"
 	"github.com/starload/starload/sdk"
@@ -63,7 +62,10 @@ func (l *loader) Close() error { return l.sinks.close() }
 
 func (l *loader) Prepare(ctx context.Context, rows *stream.Rows) (*batch, error) {
 	var err error
-	if l.warm.Do(func() { err = l.fillKeyMaps(ctx) }); err != nil {
+	if b := rows.Batch; b.Total == 0 || 2*b.Done < b.Total { // else the input is small, and may need few members
+		l.warm.Do(func() { err = l.fillKeyMaps(ctx) })
+	}
+	if err != nil {
 		return nil, err
 	}
 	l.checkGrain(rows)
@@ -71,18 +73,15 @@ func (l *loader) Prepare(ctx context.Context, rows *stream.Rows) (*batch, error)
 		return nil, err
 	}
 	b := &batch{input: input{load: rows.Load, resumes: rows.Load.Replays, name: rows.Load.Name}, origin: rows.Batch.Origin}
-	instants := map[*pipeline.Value]arrow.Array{}
-	for _, link := range l.Chain {
-		if _, ok := instants[link.At]; !ok {
-			instants[link.At] = lookup.Instants(rows.Value(link.At), l.Zone)
-		}
-		result, err := link.Resolve(ctx, rows.Values(link.By), instants[link.At])
-		if err != nil {
-			return nil, err
-		}
-		spareDeletes(result, rows.Deletes)
-		link.Refuse(result, rows.Reject)
-		b.lookups = append(b.lookups, result)
+	by := make([][]arrow.Array, len(l.Chain))
+	for i, link := range l.Chain {
+		by[i] = rows.Values(link.By)
+	}
+	if b.lookups, err = l.resolve(ctx, by, rows.Value, rows.Deletes); err != nil {
+		return nil, err
+	}
+	for i, link := range l.Chain {
+		link.Refuse(b.lookups[i], rows.Reject)
 	}
 	good := rows.Good()
 	for i, link := range l.Chain {
@@ -100,7 +99,7 @@ func (l *loader) Prepare(ctx context.Context, rows *stream.Rows) (*batch, error)
 		b.numbers = rows.Numbers(good)
 	}
 	for i := 0; again && i < len(l.Chain); i++ {
-		b.by = append(b.by, stream.Keep(good, rows.Values(l.Chain[i].By)...))
+		b.by = append(b.by, stream.Keep(good, by[i]...))
 	}
 	return b, nil
 }

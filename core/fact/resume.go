@@ -21,23 +21,28 @@ func (p *Provider) Resume(ctx context.Context) (err error) {
 	}
 	tried := p.tried
 	p.tried = map[int64]int64{}
-	var l *loader
+	var due []int64
 	for _, lot := range lots {
-		if at, ok := tried[lot]; !ok || at != changes {
-			if l == nil {
-				if l, err = p.open(ctx); err != nil {
-					return err
-				}
-				defer func() { err = cmp.Or(err, l.Close()) }()
-			}
-			seen, err := l.resume(ctx, lot)
-			if err != nil {
-				return fmt.Errorf("%s: load waiting facts: %w", p.Name, err)
-			}
-			p.tried[lot] = seen
-		} else {
+		if at, ok := tried[lot]; ok && at == changes {
 			p.tried[lot] = at
+		} else {
+			due = append(due, lot)
 		}
+	}
+	if len(due) == 0 {
+		return nil
+	}
+	l, err := p.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, l.Close()) }()
+	for _, lot := range due {
+		seen, err := l.resume(ctx, lot)
+		if err != nil {
+			return fmt.Errorf("%s: load waiting facts: %w", p.Name, err)
+		}
+		p.tried[lot] = seen
 	}
 	return nil
 }

@@ -71,10 +71,7 @@ func (w *writer) keyOf(b *batch) []arrow.Array {
 }
 
 func (w *writer) keysOf(batches []*batch) sdk.Filter {
-	fields, keys := make([]column.Field, len(w.Key)), make([]arrow.RecordBatch, len(batches))
-	for i, v := range w.Key {
-		fields[i] = v.Field
-	}
+	fields, keys := w.KeyFields(), make([]arrow.RecordBatch, len(batches))
 	for i, b := range batches {
 		keys[i] = column.Record(fields, w.keyOf(b)...)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/core/lookup"
@@ -25,6 +26,7 @@ type writer struct {
 	byID   map[int64]*ledger.Load
 	gates  []ledger.Gate // by link
 	counts stream.Counts
+	ids    arrow.Array // see loadColumn
 }
 
 func (l *loader) Begin(ctx context.Context, loads []*stream.Load) (stream.Writer[*batch], error) {
@@ -189,8 +191,16 @@ func (w *writer) assemble(b *batch) arrow.RecordBatch {
 	for i, link := range w.Chain {
 		columns = append(columns, link.Array(b.lookups[i]))
 	}
-	columns = append(append(columns, b.columns...), column.Ints(column.BigInt, slices.Repeat([]int64{w.loads[b.input].ID}, b.rows)...))
+	columns = append(append(columns, b.columns...), w.loadColumn(w.loads[b.input].ID, b.rows))
 	return column.Record(w.Fields, columns...)
+}
+
+// loadColumn returns so many rows of a load_id. The batches of a load share one array.
+func (w *writer) loadColumn(id int64, rows int) arrow.Array {
+	if w.ids == nil || w.ids.Len() < rows || column.View(w.ids).Int(0) != id {
+		w.ids = column.Ints(column.BigInt, slices.Repeat([]int64{id}, rows+1)...)
+	}
+	return array.NewSlice(w.ids, 0, int64(rows))
 }
 
 func (w *writer) Commit(ctx context.Context) (stream.Counts, error) {

@@ -70,7 +70,7 @@ func TestValuesThatDoNotFitBecomeBadRows(t *testing.T) {
 		cells = append(cells, sdk.Cell{Row: f.Row, Field: f.Field})
 	}
 	require.Equal(t, []sdk.Cell{{Row: 1, Field: 0}, {Row: 2, Field: 1}, {Row: 3, Field: 1}}, cells)
-	require.JSONEq(t, `{"n": "1099511627776", "name": "b"}`, string(batch.Faults[0].Record))
+	require.JSONEq(t, `{"n": 1099511627776, "name": "b"}`, string(batch.Faults[0].Record))
 }
 
 func TestAWrongBatchNeverReachesTheEngine(t *testing.T) {

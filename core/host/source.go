@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
@@ -154,7 +152,7 @@ func (s source) batchOf(req sdk.Request, m *wire.Batch, arrived arrow.RecordBatc
 		cast, faults := column.Cast(a, f.Type, column.Dialect{Zone: req.Timezone, Format: f.Format})
 		for _, fault := range faults {
 			if batch.Records == nil && records[fault.Row] == nil {
-				records[fault.Row] = recordOf(rows, fault.Row)
+				records[fault.Row] = sdk.RecordOf(column.Names(req.Columns()), rows.Columns(), fault.Row)
 			}
 			batch.Faults = append(batch.Faults, sdk.Fault{Row: fault.Row, Field: i, Reason: fault.Err.Error(), Record: records[fault.Row]})
 		}
@@ -164,17 +162,4 @@ func (s source) batchOf(req sdk.Request, m *wire.Batch, arrived arrow.RecordBatc
 		return nil, err
 	}
 	return batch, batch.Validate(req)
-}
-
-// recordOf returns a row as it arrived, as a JSON object of text.
-func recordOf(rows arrow.RecordBatch, row int) []byte {
-	record := map[string]any{}
-	for i, c := range rows.Columns() {
-		text, faults := column.Cast(array.NewSlice(c, int64(row), int64(row)+1), column.Text.Type(), column.Dialect{})
-		if record[rows.ColumnName(i)] = column.View(text).Any(0); len(faults) > 0 {
-			record[rows.ColumnName(i)] = c.ValueStr(row)
-		}
-	}
-	encoded, _ := json.Marshal(record) // text always can be
-	return encoded
 }

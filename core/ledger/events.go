@@ -67,3 +67,9 @@ func RemoveEvents(ctx context.Context, tx sdk.Tx, sent []Event) error {
 	_, err := events.remove(ctx, tx, sent, "id")
 	return err
 }
+
+// CountEvents counts a pipeline's unsent events.
+func CountEvents(ctx context.Context, tx sdk.Tx, pipeline string) (int64, error) {
+	counts, err := events.measure(ctx, tx, []Event{{Pipeline: pipeline}}, []string{"pipeline"}, number(sdk.Count, ""))
+	return counts[0], err
+}

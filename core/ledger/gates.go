@@ -41,7 +41,7 @@ func Gates(ctx context.Context, tx sdk.Tx, table string) ([]Gate, error) {
 	if table == "" {
 		return gates.scan(ctx, tx, sdk.Filter{})
 	}
-	return gates.scan(ctx, tx, gates.like([]Gate{{Table: table}}, "table_name"))
+	return gates.of(ctx, tx, table)
 }
 
 // RemoveGates deletes gates that [Gates] returned.

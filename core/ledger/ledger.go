@@ -72,6 +72,23 @@ func Open(ctx context.Context, tx sdk.Tx) error {
 	return warehouse.add(ctx, tx, identity{ID: rand.Text(), Format: Format, NextLoad: 1})
 }
 
+// Exists reports whether any pipeline has loaded the warehouse. Unlike [Open], it needs no lock and creates nothing.
+func Exists(ctx context.Context, tx sdk.Tx) (bool, error) {
+	if found, err := warehouse.exists(ctx, tx); !found {
+		return false, err
+	}
+	return true, checkFormat(ctx, tx)
+}
+
+// Identity returns the random name that the warehouse got when it was first loaded.
+func Identity(ctx context.Context, tx sdk.Tx) (string, error) {
+	rows, err := warehouse.scan(ctx, tx, sdk.Filter{})
+	if err != nil {
+		return "", err
+	}
+	return rows[0].ID, nil
+}
+
 // checkFormat reads only the column that every format has.
 func checkFormat(ctx context.Context, tx sdk.Tx) error {
 	type version struct {

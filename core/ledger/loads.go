@@ -38,11 +38,45 @@ func (l Load) Reader() int64 { return cmp.Or(l.Resumes, l.ID) }
 
 var loads = define[Load]("loads", nil, []string{"table_name", "folded"}, []string{"load_id"})
 
+func byLoading(a, b Load) int { return cmp.Or(a.LoadedAt.Compare(b.LoadedAt), cmp.Compare(a.ID, b.ID)) }
+
 // Loads returns a fact's loads, oldest first.
 func Loads(ctx context.Context, tx sdk.Tx, table string) ([]Load, error) {
 	all, err := loads.of(ctx, tx, table)
-	slices.SortFunc(all, func(a, b Load) int { return cmp.Or(a.LoadedAt.Compare(b.LoadedAt), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(all, byLoading)
 	return all, err
+}
+
+// LatestLoads returns a fact's last loads, oldest first.
+func LatestLoads(ctx context.Context, tx sdk.Tx, table string, most int) ([]Load, error) {
+	return loads.latest(ctx, tx, most, "loaded_at", func(at time.Time) Load { return Load{Table: table, LoadedAt: at} }, byLoading)
+}
+
+// LoadTotals sums up a fact's loads.
+type LoadTotals struct{ Loads, Rows, Waiting int64 }
+
+// SumLoads counts a fact's loads, the rows that they have left in its table, and those that wait.
+func SumLoads(ctx context.Context, tx sdk.Tx, table string) (LoadTotals, error) {
+	all, err := loads.measure(ctx, tx, []Load{{Table: table}}, []string{"table_name"}, number(sdk.Count, ""), number(sdk.Sum, "net"))
+	if err != nil {
+		return LoadTotals{}, err
+	}
+	live, err := loads.measure(ctx, tx, []Load{{Table: table}}, []string{"table_name", "undone"}, number(sdk.Sum, "waiting"))
+	if err != nil {
+		return LoadTotals{}, err
+	}
+	return LoadTotals{all[0], all[1], live[0]}, nil
+}
+
+// ReadAfter returns the ids of a fact's loads whose rows were read later than those of one load.
+func ReadAfter(ctx context.Context, tx sdk.Tx, table string, load int64) (map[int64]bool, error) {
+	all, err := Loads(ctx, tx, table)
+	later, passed := map[int64]bool{}, false
+	for _, l := range all {
+		later[l.ID] = passed && (l.Resumes == 0 || later[l.Resumes])
+		passed = passed || l.ID == load
+	}
+	return later, err
 }
 
 // LiveLoads returns the loads of one input that are not undone.
@@ -117,29 +151,4 @@ func ReserveLoads(ctx context.Context, w sdk.Warehouse, count int64) (first int6
 		return warehouse.update(ctx, tx, rows[0], next)
 	}, LoadIDsLock)
 	return first, err
-}
-
-// Receipt stands for rows that a sink holds, committed and perhaps not yet published.
-type Receipt struct {
-	Table   string `column:"table_name"`
-	Sink    string `column:"sink"`
-	Receipt string `column:"receipt"`
-}
-
-var receipts = define[Receipt]("receipts", nil)
-
-// AddReceipts stores receipts, in the transaction of their rows' positions.
-func AddReceipts(ctx context.Context, tx sdk.Tx, added ...Receipt) error {
-	return receipts.add(ctx, tx, added...)
-}
-
-// Receipts returns a table's receipts.
-func Receipts(ctx context.Context, tx sdk.Tx, table string) ([]Receipt, error) {
-	return receipts.scan(ctx, tx, receipts.like([]Receipt{{Table: table}}, "table_name"))
-}
-
-// RemoveReceipts deletes receipts once their rows are published.
-func RemoveReceipts(ctx context.Context, tx sdk.Tx, removed ...Receipt) error {
-	_, err := receipts.remove(ctx, tx, removed)
-	return err
 }

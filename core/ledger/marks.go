@@ -33,8 +33,7 @@ func NewEpoch() string { return rand.Text() }
 func Stamp(ctx context.Context, tx sdk.Tx, head *Head) error {
 	head.Stamp = rand.Text()
 	if head.Change%1024 == 0 {
-		old := marks.like([]Mark{{Table: head.Table, Change: head.Change - keptMarks}}, "table_name", "change")
-		old.On[1].Is = sdk.Below
+		old := marks.compared("change", sdk.Below, Mark{Table: head.Table, Change: head.Change - keptMarks})
 		if _, err := tx.Delete(ctx, marks.Name, old); err != nil {
 			return err
 		}
@@ -53,13 +52,4 @@ func FindMark(ctx context.Context, tx sdk.Tx, head Head, change int64, stamp str
 		return Mark{}, false, err
 	}
 	return found[0], true, err
-}
-
-// Identity returns the random name that the warehouse got when it was first loaded.
-func Identity(ctx context.Context, tx sdk.Tx) (string, error) {
-	rows, err := warehouse.scan(ctx, tx, sdk.Filter{})
-	if err != nil {
-		return "", err
-	}
-	return rows[0].ID, nil
 }

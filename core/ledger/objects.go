@@ -29,13 +29,11 @@ func PutObject(ctx context.Context, tx sdk.Tx, o Object) error {
 
 // Loaded reports whether a dimension has been given members, or a fact rows.
 func Loaded(ctx context.Context, tx sdk.Tx, table string) (bool, error) {
-	where := objects.like([]Object{{Table: table}}, "table_name")
-	head, err := heads.scan(ctx, tx, where)
-	if err != nil || len(head) > 0 {
-		return err == nil && head[0].Change > 0, err
+	if head, err := heads.one(ctx, tx, table); err != nil || head.Table != "" {
+		return head.Change > 0, err
 	}
-	loaded, err := loads.scan(ctx, tx, where)
-	return len(loaded) > 0, err
+	load, err := loads.one(ctx, tx, table)
+	return load.Table != "", err
 }
 
 // Forget removes all that is recorded about a table, so that it loads again from the start.

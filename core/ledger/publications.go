@@ -26,6 +26,12 @@ func ReadPublication(ctx context.Context, tx sdk.Tx, table string) (Publication,
 	return publications.one(ctx, tx, table)
 }
 
+// Published reports, by table, whether a dimension's changes are being recorded for publication.
+func Published(ctx context.Context, tx sdk.Tx) (map[string]bool, error) {
+	active := map[string]bool{}
+	return active, publications.each(ctx, tx, sdk.Filter{}, func(p Publication) { active[p.Table] = p.Active })
+}
+
 // SetPublished starts or stops the recording of a dimension's changes for publication.
 func SetPublished(ctx context.Context, tx sdk.Tx, table string, active bool) error {
 	p, err := ReadPublication(ctx, tx, table)
@@ -76,8 +82,7 @@ func Posted(ctx context.Context, tx sdk.Tx, table string) ([]int64, error) {
 
 // RecordPublication stores how far a dimension has been published, and empties its outbox up to there.
 func RecordPublication(ctx context.Context, tx sdk.Tx, p Publication) error {
-	where := outbox.like([]letter{{Table: p.Table, Change: p.Change + 1}}, "table_name", "change")
-	where.On[1].Is = sdk.Below
+	where := outbox.compared("change", sdk.Below, letter{Table: p.Table, Change: p.Change + 1})
 	if _, err := tx.Delete(ctx, outbox.Name, where); err != nil {
 		return err
 	}
@@ -107,31 +112,4 @@ func Providers(ctx context.Context, tx sdk.Tx, table string) (map[string]Provide
 // PutProvider adds a provider or replaces it.
 func PutProvider(ctx context.Context, tx sdk.Tx, p Provider) error {
 	return providers.put(ctx, tx, p, "table_name", "provider")
-}
-
-// Replica is how far a replica has followed its manager. It is written under the table's lock.
-type Replica struct {
-	Table        string `column:"table_name"`
-	Origin       string `column:"origin"`   // the manager's pipeline, dimension and lineage
-	Change       int64  `column:"change"`   // the manager's, that the table shows
-	Heard        int64  `column:"heard"`    // the latest that any publication has named
-	Whole        int64  `column:"whole"`    // the one that the publications here lead to, held or not
-	Received     int64  `column:"received"` // the last release that is here whole, applied or held
-	Live         int64  `column:"live"`     // the last that may be applied
-	Shape        string `column:"shape"`    // JSON: the manager's columns at Change
-	Acknowledged string `column:"acknowledged"`
-}
-
-var replicas = define[Replica]("replicas", []string{"table_name"})
-
-// ReadReplica returns a replica's state.
-func ReadReplica(ctx context.Context, tx sdk.Tx, table string) (Replica, error) {
-	r, err := replicas.one(ctx, tx, table)
-	r.Table = table
-	return r, err
-}
-
-// WriteReplica stores a replica's state.
-func WriteReplica(ctx context.Context, tx sdk.Tx, r Replica) error {
-	return replicas.put(ctx, tx, r, "table_name")
 }

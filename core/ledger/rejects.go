@@ -59,7 +59,8 @@ func AddRejects(ctx context.Context, tx sdk.Tx, added ...Reject) error {
 		erased[Mention(e.Table, e.Member)] = true
 	}
 	for i := range added {
-		if added[i].ID = cmp.Or(added[i].ID, rand.Text()); slices.ContainsFunc(strings.Fields(added[i].Mentions), func(m string) bool { return erased[m] }) {
+		added[i].ID = cmp.Or(added[i].ID, rand.Text())
+		if slices.ContainsFunc(strings.Fields(added[i].Mentions), func(m string) bool { return erased[m] }) {
 			added[i].scrub()
 		}
 	}
@@ -118,15 +119,4 @@ func TakeRejects(ctx context.Context, tx sdk.Tx, taken []Reject) error {
 		return sdk.Retry(errTaken)
 	}
 	return err
-}
-
-// ReadAfter returns the ids of a fact's loads whose rows were read later than those of one load.
-func ReadAfter(ctx context.Context, tx sdk.Tx, table string, load int64) (map[int64]bool, error) {
-	all, err := Loads(ctx, tx, table)
-	later, passed := map[int64]bool{}, false
-	for _, l := range all {
-		later[l.ID] = passed && (l.Resumes == 0 || later[l.Resumes])
-		passed = passed || l.ID == load
-	}
-	return later, err
 }

@@ -47,9 +47,7 @@ func Revise(ctx context.Context, tx sdk.Tx, head Head, added []Revision) error {
 
 // RevisedSince returns the revisions after a change.
 func RevisedSince(ctx context.Context, tx sdk.Tx, table string, change int64) ([]Revision, error) {
-	where := revisions.like([]Revision{{Table: table, Change: change}}, "table_name", "change")
-	where.On[1].Is = sdk.Above
-	return revisions.scan(ctx, tx, where)
+	return revisions.scan(ctx, tx, revisions.compared("change", sdk.Above, Revision{Table: table, Change: change}))
 }
 
 // Amend makes a release of revisions that leave every key and range as it is. The transaction holds the table's lock.

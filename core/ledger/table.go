@@ -61,6 +61,13 @@ func (t table[Row]) like(rows []Row, columns ...string) sdk.Filter {
 	return sdk.Matching(t.record(rows...), columns...)
 }
 
+// compared picks the rows that are about the same table as row, and whose named column compares so with row's.
+func (t table[Row]) compared(name string, is sdk.Comparison, row Row) sdk.Filter {
+	where := t.like([]Row{row}, "table_name")
+	where.On = append(where.On, sdk.Condition{Column: name, Is: is, With: name})
+	return where
+}
+
 func (t table[Row]) scan(ctx context.Context, tx sdk.Tx, where sdk.Filter) (rows []Row, err error) {
 	err = t.each(ctx, tx, where, func(row Row) { rows = append(rows, row) })
 	return rows, err
@@ -68,7 +75,7 @@ func (t table[Row]) scan(ctx context.Context, tx sdk.Tx, where sdk.Filter) (rows
 
 // of returns the rows that are about one table.
 func (t table[Row]) of(ctx context.Context, tx sdk.Tx, name string) ([]Row, error) {
-	return t.scan(ctx, tx, sdk.Matching(column.Record([]column.Field{{Name: "table_name", Type: column.Text.Type()}}, column.Texts(name))))
+	return t.scan(ctx, tx, sdk.Matching(column.Record([]column.Field{column.Text.Field("table_name")}, column.Texts(name))))
 }
 
 // one returns the row that is about a table, or the zero row.
@@ -141,4 +148,9 @@ func (t table[Row]) update(ctx context.Context, tx sdk.Tx, was, now Row) error {
 	}
 	_, err := tx.Update(ctx, t.Name, t.like([]Row{now}, t.fields[0].Name), sdk.Copying(changed))
 	return err
+}
+
+func (t table[Row]) exists(ctx context.Context, tx sdk.Tx) (bool, error) {
+	found, err := tx.Tables(ctx, t.Name)
+	return len(found) > 0, err
 }

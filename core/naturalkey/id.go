@@ -25,15 +25,13 @@ func IDs(keys arrow.Array) []ID {
 
 // Digests hashes each of the rows of columns, over an unambiguous encoding.
 func Digests(columns []arrow.Array, rows int) []ID {
-	vectors := column.Views(columns)
-	digests := make([]ID, rows)
-	var row []byte
-	for i := range digests {
-		row = row[:0]
-		for _, v := range vectors {
-			row = appendPart(row, v, i, true)
+	const tile = 256 // rows whose encoding stays in the cache
+	vectors, digests, e := column.Views(columns), make([]ID, rows), encoder{delimited: true}
+	for from := 0; from < rows; from += tile {
+		e.encode(vectors, from, min(from+tile, rows))
+		for i, end := range e.offsets[1:] {
+			digests[from+i] = ID(xxh3.Hash128(e.data[e.offsets[i]:end]))
 		}
-		digests[i] = ID(xxh3.Hash128(row))
 	}
 	return digests
 }

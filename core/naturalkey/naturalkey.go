@@ -5,12 +5,10 @@ package naturalkey
 
 import (
 	"bytes"
-	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"golang.org/x/text/cases"
 
 	"github.com/starload/starload/sdk/column"
@@ -85,52 +83,6 @@ func Normalize(parts []arrow.Array, ignoreCase bool) []arrow.Array {
 		}
 	}
 	return out
-}
-
-// Encode joins normalized parts into an array of Bytes, which is null where every part is. An integer's bytes
-// do not depend on its width, so a key column can be widened.
-func Encode(parts []arrow.Array) arrow.Array {
-	if len(parts) == 1 && parts[0].DataType().ID() == arrow.STRING {
-		data := parts[0].Data()
-		return array.MakeFromData(
-			array.NewData(arrow.BinaryTypes.Binary, data.Len(), data.Buffers(), nil, parts[0].NullN(), data.Offset()))
-	}
-	vectors, rows := column.Views(parts), parts[0].Len()
-	b := column.NewBuilder(column.Bytes.Type(), rows)
-	b.Reserve(column.Size(parts...) + 4*rows)
-	var key []byte
-	for i := range rows {
-		key = key[:0]
-		blank := true
-		for _, v := range vectors {
-			blank = blank && v.IsNull(i)
-			key = appendPart(key, v, i, len(vectors) > 1)
-		}
-		if blank {
-			b.AppendNull()
-		} else {
-			b.AppendBytes(key)
-		}
-	}
-	return b.Finish()
-}
-
-// appendPart appends one value. A delimited one follows its length plus one, and a null is a zero alone,
-// so that no two rows of values give the same bytes.
-func appendPart(key []byte, v *column.Vector, i int, delimited bool) []byte {
-	if v.IsNull(i) {
-		return append(key, 0)
-	}
-	var wide [8]byte
-	value := v.Bytes(i)
-	if v.Type.Kind.IsInteger() {
-		binary.LittleEndian.PutUint64(wide[:], uint64(v.Int(i)))
-		value = wide[:]
-	}
-	if delimited {
-		key = binary.AppendUvarint(key, uint64(len(value))+1)
-	}
-	return append(key, value...)
 }
 
 // Describe writes row i of parts for a message.

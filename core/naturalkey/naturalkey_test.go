@@ -3,9 +3,12 @@ package naturalkey_test
 import (
 	"encoding/hex"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/stretchr/testify/assert"
 
 	"github.com/starload/starload/core/naturalkey"
 	"github.com/starload/starload/sdk/column"
@@ -73,4 +76,17 @@ func TestIndexNumbersLikeAMap(t *testing.T) {
 			t.Fatalf("added %v as %d, want %d", id, got, want)
 		}
 	}
+}
+
+func TestEncodingIsStable(t *testing.T) {
+	long, null := strings.Repeat("x", 127), []int32{0, -1, -1}
+	parts := []arrow.Array{column.Take(column.Ints(column.Int, 1), null), column.Take(column.Texts("a", long), []int32{0, 1, -1})}
+	keys, alone := column.View(naturalkey.Encode(parts)), column.View(naturalkey.Encode(parts[:1]))
+	assert.Equal(t, "\x09\x01\x00\x00\x00\x00\x00\x00\x00\x02a", string(keys.Bytes(0)))
+	assert.Equal(t, "\x00\x80\x01"+long, string(keys.Bytes(1)))
+	assert.Equal(t, "\x01\x00\x00\x00\x00\x00\x00\x00", string(alone.Bytes(0)))
+	assert.Equal(t, []bool{false, true, true}, []bool{keys.IsNull(1), keys.IsNull(2), alone.IsNull(1)})
+
+	many := column.TakeAll(parts, slices.Repeat([]int32{0, 1}, 300))
+	assert.Equal(t, naturalkey.IDs(naturalkey.Encode(many)), naturalkey.Digests(many, 600))
 }

@@ -39,8 +39,6 @@ type aggregateSettings struct {
 	Table    string            `help:"the table's name; by default agg_<name>"`
 }
 
-var aggregatesPath = path{"aggregates"}
-
 type aggregateLoader struct {
 	*loader
 	*Aggregate

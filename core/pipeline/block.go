@@ -4,31 +4,40 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/starload/starload/sdk"
-	"github.com/starload/starload/sdk/column"
 	"github.com/starload/starload/sdk/settings"
 )
 
+// placedBlock is a block with the setting that holds it.
+type placedBlock struct {
+	Block
+	at path
+}
+
+// Blocks yields every block, those that were left to their defaults too, with the name of the stream that it serves.
+func (p *Pipeline) Blocks(yield func(stream string, b Block) bool) {
+	for _, b := range p.blocks {
+		var stream string
+		switch {
+		case b.at.within(dimensionsPath), b.at.within(factsPath):
+			stream = b.at[1]
+		case b.at.within(notifyPath):
+			stream = Notifications
+		}
+		if !yield(stream, b.Block) {
+			return
+		}
+	}
+}
+
 // Secrets returns the texts that no log or error may show, longest first.
 func (p *Pipeline) Secrets() []string {
-	blocks := append([]Block{p.Warehouse}, p.Notify...)
-	var sources []Source
-	for _, d := range p.Dimensions {
-		blocks, sources = append(append(blocks, d.Policy, d.KeyMap), d.blocks()...), append(sources, d.Sources...)
-	}
-	for _, f := range p.Facts {
-		blocks, sources = append(blocks, f.Sinks...), append(sources, f.Sources...)
-	}
-	for _, s := range sources {
-		blocks = append(blocks, s.Block)
-	}
 	var secrets []string
-	for _, b := range blocks {
+	for _, b := range p.blocks {
 		secrets = append(secrets, settings.Secrets(b.Plugin.Settings, b.Settings)...)
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
@@ -52,7 +61,7 @@ var sha256Syntax = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
 func (l *loader) block(at path, kind sdk.Kind, s pluginSettings, fallback string) (Block, bool) {
 	ref := l.ref(at, kind, s, fallback)
 	if ref.Name == "" && ref.Command == nil {
-		l.adopt(at, misspelledPlugin(s.Own))
+		l.include(at, misspelledPlugin(s.Own))
 		l.require(at.to("plugin"), false, "the name of a "+string(kind)+" plugin")
 	}
 	for _, name := range []string{"plugin", "command", "sha256"} {
@@ -82,7 +91,10 @@ func (l *loader) block(at path, kind sdk.Kind, s pluginSettings, fallback string
 	l.shareRedis(b)
 	var problems []settings.Problem
 	b.Traits, problems = plugin.Inspect(b.Settings)
-	l.adopt(at, hintAtSharedSettings(kind, plugin, problems))
+	if len(problems) > 0 {
+		l.include(at, hintAtSharedSettings(kind, plugin, problems))
+	}
+	l.pipeline.blocks = append(l.pipeline.blocks, placedBlock{b, at})
 	return b, true
 }
 
@@ -132,56 +144,4 @@ func hintAtSharedSettings(kind sdk.Kind, plugin sdk.Plugin, problems []settings.
 		}
 	}
 	return problems
-}
-
-// sources comes last for a stream, once all the fields that it reads are known.
-func (s *streamLoader) sources(blocks []sourceSettings) {
-	allFieldsKnown := s.sound(s.at)
-	for i, given := range blocks {
-		at := s.item(s.at.to("source"), i)
-		block, ok := s.block(at, sdk.KindSource, given.pluginSettings, "")
-		if !ok {
-			continue
-		}
-		source := Source{block, cmp.Or(given.Name, block.Plugin.Name), given.Fields, given.Constants}
-		if slices.ContainsFunc(s.stream.Sources, source.sharesPositions) && s.sound(at.to("name")) {
-			s.note(at, "would share its positions with an earlier source; give each a name of its own, as in name: north")
-		}
-		s.stream.Sources = append(s.stream.Sources, source)
-		s.checkFields(at, source, allFieldsKnown)
-	}
-}
-
-func (s Source) sharesPositions(other Source) bool {
-	distinct := s.Plugin.Name == other.Plugin.Name && s.Traits.DistinctPositions && !reflect.DeepEqual(s.Settings, other.Settings)
-	return s.Scope == other.Scope && !distinct
-}
-
-func (s *streamLoader) checkFields(at path, source Source, allFieldsKnown bool) {
-	var read []string
-	for _, v := range s.stream.Values {
-		if v.From != "" && !slices.Contains(read, v.From) {
-			read = append(read, v.From)
-		}
-		if text, ok := source.Constants[v.From]; ok && s.typed(v) {
-			dialect := column.Dialect{Zone: s.pipeline.Timezone, Format: v.Format}
-			if err := column.NewConverter(v.Type, dialect, 1).Parse([]byte(text)); err != nil {
-				s.fail(at.to("constants", v.From), "%v", err)
-			}
-		}
-	}
-	for _, setting := range []string{"fields", "constants"} {
-		for _, name := range s.names(at.to(setting)) {
-			if allFieldsKnown && !slices.Contains(read, name) {
-				s.fail(at.to(setting, name), "%s reads no field of this name%s", s.stream.Name, settings.Hint(name, read))
-			}
-		}
-	}
-	for name, own := range source.Fields {
-		if _, ok := source.Constants[name]; ok {
-			s.fail(at.to("constants", name), "is also under fields; keep one of the two")
-		} else if own == "" {
-			s.fail(at.to("fields", name), "needs this source's name for the field")
-		}
-	}
 }

@@ -20,8 +20,6 @@ type checkSettings struct {
 	Within string `default:"0" help:"by how much the two numbers may differ"`
 }
 
-var checksPath = path{"checks"}
-
 func (l *loader) userCheck(name string) Check {
 	at, given := checksPath.to(name), l.file.Checks[name]
 	c := Check{Name: name, SQL: given.SQL}

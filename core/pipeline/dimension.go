@@ -39,7 +39,7 @@ func (l *loader) dimension(name string) *dimensionLoader {
 	}}
 	d.streamLoader = l.newStream(dimensionsPath.to(name), "dimension", &d.Stream, given.streamSettings)
 	d.table(given.Table, "dim_", "_current", "_as_of", "_release")
-	d.reserve(DurableKey, ValidFrom, ValidTo, IsCurrent, Version, IsInferred, ChangeReason)
+	d.reserve(HistoryColumns()...)
 	if d.named {
 		d.claim(d.columns, d.at, d.KeyColumn, "the surrogate key", "give the dimension another name")
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/starload/starload/sdk"
@@ -33,7 +34,7 @@ func Load(path string, options Options) (*Pipeline, error) {
 		return nil, err
 	}
 	file, problems := settings.Decode[fileSettings](r.values)
-	r.adopt(nil, problems)
+	r.include(nil, problems)
 
 	l := &loader{
 		report: r, catalog: options.Catalog, file: file,
@@ -42,6 +43,7 @@ func Load(path string, options Options) (*Pipeline, error) {
 			Dir:      filepath.Dir(absolute),
 			Timezone: file.Timezone.Location,
 			Atomic:   file.Atomic,
+			document: r.document,
 		},
 		dimensions: map[string]*dimensionLoader{},
 		streams:    namespace{},
@@ -77,6 +79,9 @@ type loader struct {
 var (
 	dimensionsPath = path{"dimensions"}
 	factsPath      = path{"facts"}
+	aggregatesPath = path{"aggregates"}
+	checksPath     = path{"checks"}
+	notifyPath     = path{"notify"}
 )
 
 func (l *loader) load() {
@@ -106,7 +111,20 @@ func (l *loader) load() {
 		l.pipeline.Checks = append(l.pipeline.Checks, l.userCheck(name))
 	}
 	for i, given := range l.file.Notify {
-		sink, _ := l.block(l.item(path{"notify"}, i), sdk.KindSink, given, "")
+		sink, _ := l.block(l.item(notifyPath, i), sdk.KindSink, given, "")
 		l.pipeline.Notify = append(l.pipeline.Notify, sink)
 	}
+}
+
+// StreamNames returns the names of a file's dimensions and facts, even if it has mistakes, and starts no plugin.
+func StreamNames(file string) []string {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil
+	}
+	r, err := read(file, data, nil)
+	if err != nil {
+		return nil
+	}
+	return slices.Concat(r.names(dimensionsPath), r.names(factsPath))
 }

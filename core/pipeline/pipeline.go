@@ -4,6 +4,7 @@ package pipeline
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -25,6 +26,31 @@ type Pipeline struct {
 	Checks     []Check
 	Atomic     bool
 	Notify     []Block // sinks
+
+	document *document
+	blocks   []placedBlock
+}
+
+// Streams returns the dimensions and then the facts.
+func (p *Pipeline) Streams() (streams []*Stream) {
+	for _, d := range p.Dimensions {
+		streams = append(streams, &d.Stream)
+	}
+	for _, f := range p.Facts {
+		streams = append(streams, &f.Stream)
+	}
+	return streams
+}
+
+// Notifications stands for a stream's name where a sink under notify needs one.
+const Notifications = "notifications"
+
+// Env returns the place of a plugin that serves one of the streams, or all if the name is empty.
+func (p *Pipeline) Env(stream string, log *slog.Logger) sdk.Env {
+	if stream != "" {
+		log = log.With("stream", stream)
+	}
+	return sdk.Env{Pipeline: p.Name, Stream: stream, Dir: p.Dir, Log: log}
 }
 
 // Catalog finds the plugin that a block names.

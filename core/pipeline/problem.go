@@ -82,8 +82,8 @@ func (r *report) note(at path, format string, args ...any) {
 	r.mistakes = append(r.mistakes, mistake{at, r.place(at).name, fmt.Sprintf(format, args...)})
 }
 
-// adopt records the problems found in the block at a path.
-func (r *report) adopt(at path, problems []settings.Problem) {
+// include records the problems found in the block at a path.
+func (r *report) include(at path, problems []settings.Problem) {
 	for _, p := range problems {
 		r.fail(at.to(p.Path...), "%s", p.Message)
 		if strings.HasPrefix(p.Message, settings.UnknownSetting) {

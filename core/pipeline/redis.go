@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/starload/starload/sdk"
@@ -21,16 +22,14 @@ func (l *loader) redis() settings.Values {
 		return nil
 	}
 	block := settings.Values{"url": l.file.Redis.URL}
-	for name, value := range l.file.Redis.Own {
-		block[name] = value
-	}
+	maps.Copy(block, l.file.Redis.Own)
 	plugin, err := l.catalog.Find(Ref{Kind: sdk.KindLookup, Name: redisName, Dir: l.pipeline.Dir})
 	if err != nil {
 		l.fail(path{redisName}, "%v", err)
 		return nil
 	}
 	_, problems := plugin.Inspect(settings.Values{redisName: block})
-	if l.adopt(nil, problems); len(problems) > 0 {
+	if l.include(nil, problems); len(problems) > 0 {
 		return nil
 	}
 	return block

@@ -16,54 +16,21 @@ import (
 
 // Resolved returns the file that p was loaded from as it was understood: with overrides applied, variables and anchors
 // expanded, the name, zone and warehouse filled in, and secrets masked.
-func (p *Pipeline) Resolved(file string, overrides []string) ([]byte, error) {
-	d, err := readDocument(file, overrides)
-	if err != nil {
-		return nil, err
-	}
-	d.values = settings.Mask(Settings(), d.values)
+func (p *Pipeline) Resolved() ([]byte, error) {
+	d := &document{values: settings.Mask(Settings(), p.document.values), places: p.document.places}
 	d.values["name"], d.values["timezone"] = p.Name, p.Timezone.String()
 	if !d.has(path{"warehouse"}) {
 		d.values["warehouse"] = p.Warehouse.Plugin.Name
 	}
-	mask := func(at path, b Block) {
-		if values, ok := d.get(at).(settings.Values); ok {
+	for _, b := range p.blocks {
+		if values, ok := d.get(b.at).(settings.Values); ok {
 			maps.Copy(values, settings.Mask(b.Plugin.Settings, values))
-		}
-	}
-	maskSources := func(at path, s *Stream) {
-		for i, source := range s.Sources {
-			mask(d.item(at.to("source"), i), source.Block)
-		}
-	}
-	mask(path{"warehouse"}, p.Warehouse)
-	for _, dimension := range p.Dimensions {
-		at := dimensionsPath.to(dimension.Name)
-		maskSources(at, &dimension.Stream)
-		mask(at.to("scd"), dimension.Policy)
-		mask(at.to("key_map"), dimension.KeyMap)
-		for _, b := range dimension.blocks() {
-			mask(at.to("publish"), b)
-			mask(at.to("receipts"), b)
-			mask(at.to("acknowledge"), b)
-		}
-	}
-	for i, sink := range p.Notify {
-		mask(d.item(path{"notify"}, i), sink)
-	}
-	for _, f := range p.Facts {
-		at := factsPath.to(f.Name)
-		maskSources(at, &f.Stream)
-		for i := range len(f.Sinks) + 1 { // the warehouse may be among them
-			for _, sink := range f.Sinks {
-				mask(d.item(at.to("sinks"), i), sink)
-			}
 		}
 	}
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	err = encoder.Encode(d.node(nil, secretsElsewhere(p.Secrets())))
+	err := encoder.Encode(d.node(nil, secretsElsewhere(p.Secrets())))
 	return out.Bytes(), err
 }
 
@@ -116,25 +83,4 @@ func (d *document) node(at path, secrets *strings.Replacer) *yaml.Node {
 		}
 	}
 	return n
-}
-
-// StreamNames returns the names of a file's dimensions and facts, even if it has mistakes, and starts no plugin.
-func StreamNames(file string) []string {
-	d, err := readDocument(file, nil)
-	if err != nil {
-		return nil
-	}
-	return slices.Concat(d.names(dimensionsPath), d.names(factsPath))
-}
-
-func readDocument(file string, overrides []string) (*document, error) {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return nil, err
-	}
-	r, err := read(file, data, overrides)
-	if err != nil {
-		return nil, err
-	}
-	return r.document, nil
 }

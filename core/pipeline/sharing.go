@@ -87,16 +87,3 @@ func (d *dimensionLoader) optionalBlock(setting string, kind sdk.Kind, given *pl
 	block, _ := d.block(d.at.to(setting), kind, *given, "")
 	return &block
 }
-
-// blocks returns the plugins that sharing uses.
-func (s Sharing) blocks() (blocks []Block) {
-	for _, b := range []*Block{s.Acknowledge, s.Publish} {
-		if b != nil {
-			blocks = append(blocks, *b)
-		}
-	}
-	if s.Receipts != nil {
-		blocks = append(blocks, s.Receipts.Block)
-	}
-	return blocks
-}

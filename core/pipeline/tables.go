@@ -13,6 +13,11 @@ const (
 	ChangeReason = "change_reason"
 )
 
+// HistoryColumns lists those names.
+func HistoryColumns() []string {
+	return []string{DurableKey, ValidFrom, ValidTo, IsCurrent, Version, IsInferred, ChangeReason}
+}
+
 // ReleaseSuffix follows a dimension's name in the column that shows its release.
 const ReleaseSuffix = "_release"
 

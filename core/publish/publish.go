@@ -117,7 +117,7 @@ func (c Channel) write(ctx context.Context, tx sdk.Tx, s standing, out *outlet.O
 
 // changed returns filters for the older rows of the altered members, and for the rows with new keys.
 func (c Channel) changed(altered []int64, firstNew int64) []sdk.Filter {
-	fields := []column.Field{{Name: "member", Type: column.BigInt.Type()}, {Name: "first", Type: column.BigInt.Type()}}
+	fields := []column.Field{column.BigInt.Field("member"), column.BigInt.Field("first")}
 	older := sdk.Filter{
 		By: column.Record(fields, column.Ints(column.BigInt, altered...), column.Ints(column.BigInt, slices.Repeat([]int64{firstNew}, len(altered))...)),
 		On: []sdk.Condition{{Column: pipeline.DurableKey, Is: sdk.Equal, With: "member"}, {Column: c.KeyColumn, Is: sdk.Below, With: "first"}},

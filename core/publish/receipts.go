@@ -14,10 +14,10 @@ import (
 
 // receiptFields are a stored format. Releases only rise, so receipts may come twice, and in any order.
 var receiptFields = []column.Field{
-	{Name: "origin", Type: column.Text.Type()},
-	{Name: "provider", Type: column.Text.Type()},
-	{Name: "received", Type: column.BigInt.Type()},
-	{Name: "release", Type: column.BigInt.Type()},
+	column.Text.Field("origin"),
+	column.Text.Field("provider"),
+	column.BigInt.Field("received"),
+	column.BigInt.Field("release"),
 }
 
 // Acknowledge tells a replica's manager which release the replica has and which it shows, if either is news.

@@ -43,7 +43,7 @@ func (r *Run) loadAtomically(ctx, drain context.Context, warehouse sdk.Warehouse
 	var star *schema.Star
 	err := r.provisionally(drain, warehouse, func(w *nested.Warehouse) (err error) {
 		if star, err = r.load(ctx, drain, w); err == nil {
-			err = r.pass(ctx, w, star)
+			err = r.audit(ctx, w, star)
 		}
 		if err != nil {
 			return r.abandon(ctx, err)
@@ -61,9 +61,10 @@ func (r *Run) loadAtomically(ctx, drain context.Context, warehouse sdk.Warehouse
 		publishing = append(publishing, func(ctx context.Context) error { return provider.Publish(ctx, warehouse) })
 	}
 	// Other pipelines' facts on these dimensions are still to be re-keyed.
-	return r.doOnce(ctx, drain, slices.Concat(publishing, []chore{r.rekeyer(warehouse, star).Pass}, r.errands(warehouse, star)))
+	return r.doOnce(ctx, drain, slices.Concat(publishing, []chore{r.rekeyer(warehouse, star).Pass}, r.errands(warehouse, star))...)
 }
 
+// abandon drops what sinks have hidden, and the counts of rows that will now not commit.
 func (r *Run) abandon(ctx context.Context, cause error) error {
 	for _, provider := range r.providers {
 		cause = errors.Join(cause, provider.Discard(ctx))
@@ -74,7 +75,8 @@ func (r *Run) abandon(ctx context.Context, cause error) error {
 	return fmt.Errorf("%w\nthe run is atomic, so none of it was kept", cause)
 }
 
-func (r *Run) pass(ctx context.Context, w sdk.Warehouse, star *schema.Star) error {
+// audit fails if any check of what the run has written does.
+func (r *Run) audit(ctx context.Context, w sdk.Warehouse, star *schema.Star) error {
 	results, err := audit.Run(ctx, w, r.pipeline, star)
 	for _, result := range results {
 		if result.Problem != "" && !result.OfOthers() {

@@ -11,12 +11,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/starload/starload/core/calendar"
-	"github.com/starload/starload/core/dimension"
 	"github.com/starload/starload/core/fact"
 	"github.com/starload/starload/core/host"
 	"github.com/starload/starload/core/ledger"
-	"github.com/starload/starload/core/lookup"
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/retry"
 	"github.com/starload/starload/core/schema"
@@ -71,6 +68,10 @@ type task struct {
 
 	settled  chan struct{} // closed once it has caught up, or never will
 	caughtUp bool
+}
+
+func (r *Run) taskOf(s *pipeline.Stream) *task {
+	return r.tasks[slices.IndexFunc(r.tasks, func(t *task) bool { return t.Stream == s })]
 }
 
 // New checks the options against the pipeline.
@@ -151,9 +152,24 @@ func (r *Run) Execute(ctx, drain context.Context) error {
 	})
 }
 
+// mend alters a loaded warehouse by hand, and then does the chores that this leaves.
+func (r *Run) mend(ctx context.Context, work func(sdk.Warehouse, *schema.Star) error) error {
+	r.guest = true
+	return r.withWarehouse(ctx, func(warehouse sdk.Warehouse) error {
+		star, err := schema.Inspect(ctx, warehouse, r.pipeline, r.Log)
+		if err != nil {
+			return err
+		}
+		if err := work(warehouse, star); err != nil {
+			return err
+		}
+		return r.doOnce(ctx, ctx, append(r.repairs(warehouse, star), r.errands(warehouse, star)...)...)
+	})
+}
+
 func (r *Run) withWarehouse(drain context.Context, work func(sdk.Warehouse) error) error {
 	var warehouse sdk.Warehouse
-	env := Env(r.pipeline, "", r.Log)
+	env := r.pipeline.Env("", r.Log)
 	env.DryRun = r.rehearsing
 	open := pipeline.Open[sdk.Warehouse]
 	if r.guest {
@@ -197,69 +213,4 @@ func interrupted(drain context.Context, err error) error {
 
 func (r *Run) retry(ctx context.Context, work func() error) error {
 	return (&retry.Backoff{Log: r.Log}).Do(ctx, work)
-}
-
-// assemble gives each task its work, and returns the dimensions' managers.
-func (r *Run) assemble(warehouse sdk.Warehouse, star *schema.Star) (managers []*dimension.Manager) {
-	p, targets := r.pipeline, map[*pipeline.Dimension]lookup.Dimension{}
-	for i, d := range p.Dimensions {
-		t := r.tasks[i]
-		if d.Calendar != nil {
-			days := calendar.New(d, warehouse, p.Timezone, &t.tally)
-			targets[d] = days
-			t.load = func(ctx context.Context, _ stream.Config) error {
-				return r.retry(ctx, func() error { return days.Load(ctx) })
-			}
-			continue
-		}
-		manager := r.manager(t, warehouse, star.Dimensions[d], lookup.Chain(&d.Stream, targets, p.Timezone))
-		targets[d], managers = manager, append(managers, manager)
-		if t.selected && !d.IsShared() {
-			t.load = func(ctx context.Context, config stream.Config) error { return r.loadDimension(ctx, manager, config) }
-		}
-	}
-	loadIDs := &fact.LoadIDs{Warehouse: warehouse}
-	for i, f := range p.Facts {
-		t := r.tasks[len(p.Dimensions)+i]
-		provider := &fact.Provider{
-			Fact: star.Facts[f], Chain: lookup.Chain(&f.Stream, targets, p.Timezone), Warehouse: warehouse, LoadIDs: loadIDs,
-			Env: Env(p, f.Name, r.Log), Zone: p.Timezone, Tally: &t.tally, Provisional: r.provisional, Rehearsing: r.rehearsing,
-		}
-		if t.selected {
-			t.load, r.providers = provider.Load, append(r.providers, provider)
-		}
-	}
-	return managers
-}
-
-func (r *Run) manager(t *task, warehouse sdk.Warehouse, layout *schema.Dimension, outriggers []*lookup.Link) *dimension.Manager {
-	return dimension.New(dimension.Config{
-		Layout: layout, Outriggers: outriggers, Warehouse: warehouse, Env: Env(r.pipeline, t.Name, r.Log),
-		Zone: r.pipeline.Timezone, AsOf: r.AsOf, Tally: &t.tally, Provisional: r.provisional,
-	})
-}
-
-func (r *Run) loadDimension(ctx context.Context, manager *dimension.Manager, config stream.Config) error {
-	if slices.Contains(r.Reload, manager.Name) {
-		if err := r.retry(ctx, func() error { return manager.Reload(ctx, config) }); err != nil {
-			return err
-		}
-	}
-	if err := r.retry(ctx, func() error { return manager.Restate(ctx) }); err != nil {
-		return err
-	}
-	if slices.Contains(r.Republish, manager.Name) {
-		if err := r.retry(ctx, func() error { return manager.Republish(ctx) }); err != nil {
-			return err
-		}
-	}
-	return manager.Load(ctx, config)
-}
-
-// Env returns the place of a plugin that serves one of a pipeline's streams, or all if name is empty.
-func Env(p *pipeline.Pipeline, name string, log *slog.Logger) sdk.Env {
-	if name != "" {
-		log = log.With("stream", name)
-	}
-	return sdk.Env{Pipeline: p.Name, Stream: name, Dir: p.Dir, Log: log}
 }

@@ -1,11 +1,13 @@
 package schema
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
@@ -84,7 +86,7 @@ func (d definition) objections(old definition, stored []sdk.StoredColumn) (objec
 	}
 	for _, was := range old.Columns {
 		_, kept := find(stored, was.Name)
-		if kept && !slices.Contains(namesOf(d.Columns), was.Name) {
+		if kept && !slices.Contains(column.Names(d.Columns), was.Name) {
 			object("column %s has left the pipeline but holds data; put it back, "+
 				"or drop it from the table yourself (ALTER TABLE … DROP COLUMN) and run again", was.Name)
 		}
@@ -135,4 +137,9 @@ func find(stored []sdk.StoredColumn, name string) (sdk.StoredColumn, bool) {
 		return sdk.StoredColumn{}, false
 	}
 	return stored[i], true
+}
+
+func definitionOf(o ledger.Object) (d definition) {
+	_ = json.Unmarshal([]byte(o.Definition), &d) // a damaged one has no kind, which is an objection
+	return d
 }

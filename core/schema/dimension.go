@@ -30,6 +30,8 @@ type Dimension struct {
 	Inbox   string // where a replica's publications wait until they can be applied
 	// FromFacts says that the members which facts name are real, not placeholders.
 	FromFacts bool
+	// Outdated says that a [Migration] left rows to be computed anew, or a new definition to be released.
+	Outdated bool
 }
 
 // Attribute is a value whose history a dimension keeps.
@@ -56,17 +58,17 @@ func (a Attribute) LogField() column.Field {
 
 // The change log's own columns, which the attributes' follow.
 var (
-	LogMember   = column.Field{Name: "member", Type: column.UUID.Type()} // a naturalkey.ID
-	LogTime     = column.Field{Name: "changed_at", Type: column.Timestamp.Type()}
-	LogSequence = column.Field{Name: "sequence", Type: column.BigInt.Type()}
-	LogArrival  = column.Field{Name: "arrival", Type: column.BigInt.Type()}
-	LogDeleted  = column.Field{Name: "deleted", Type: column.Boolean.Type()}
-	LogReason   = column.Field{Name: "reason", Type: column.Text.Type()}
-	LogCells    = column.Field{Name: "cells", Type: column.Text.Type()} // a character for each slot: was a value given?
+	LogMember   = column.UUID.Field("member") // a naturalkey.ID
+	LogTime     = column.Timestamp.Field("changed_at")
+	LogSequence = column.BigInt.Field("sequence")
+	LogArrival  = column.BigInt.Field("arrival")
+	LogDeleted  = column.Boolean.Field("deleted")
+	LogReason   = column.Text.Field("reason")
+	LogCells    = column.Text.Field("cells") // a character for each slot: was a value given?
 )
 
 // DigestFields are the columns of a table of digests. A page has 16 bytes for each of 256 surrogate keys.
-var DigestFields = []column.Field{{Name: "page", Type: column.BigInt.Type()}, {Name: "digests", Type: column.Bytes.Type()}}
+var DigestFields = []column.Field{column.BigInt.Field("page"), column.Bytes.Field("digests")}
 
 // LayOut returns a dimension's columns. Its change log has no name or slots until a [Migration] gives them.
 func LayOut(d *pipeline.Dimension) *Dimension {
@@ -95,12 +97,12 @@ func LayOut(d *pipeline.Dimension) *Dimension {
 	}
 	l.Fields = append(l.Fields,
 		l.KeyField(pipeline.DurableKey),
-		column.Field{Name: pipeline.ValidFrom, Type: column.Timestamp.Type()},
-		column.Field{Name: pipeline.ValidTo, Type: column.Timestamp.Type()},
-		column.Field{Name: pipeline.IsCurrent, Type: column.Boolean.Type()},
-		column.Field{Name: pipeline.Version, Type: column.Int.Type()},
-		column.Field{Name: pipeline.IsInferred, Type: column.Boolean.Type()},
-		column.Field{Name: pipeline.ChangeReason, Type: column.Text.Type()},
+		column.Timestamp.Field(pipeline.ValidFrom),
+		column.Timestamp.Field(pipeline.ValidTo),
+		column.Boolean.Field(pipeline.IsCurrent),
+		column.Int.Field(pipeline.Version),
+		column.Boolean.Field(pipeline.IsInferred),
+		column.Text.Field(pipeline.ChangeReason),
 	)
 	return l
 }
@@ -117,7 +119,7 @@ func hiddenSCD(d *pipeline.Dimension, v *pipeline.Value) int {
 
 // KeyField returns a column that holds the dimension's surrogate keys.
 func (l *Dimension) KeyField(name string) column.Field {
-	return column.Field{Name: name, Type: l.KeyType.Type()}
+	return l.KeyType.Field(name)
 }
 
 // MaxKey returns the last surrogate key that can be issued.
@@ -137,6 +139,22 @@ func (l *Dimension) NaturalKeyFields() []column.Field { return fieldsOf(l.Key) }
 // NaturalKeys encodes the natural keys whose parts are given.
 func (l *Dimension) NaturalKeys(parts []arrow.Array) arrow.Array {
 	return naturalkey.Encode(naturalkey.Normalize(parts, l.IgnoreCase))
+}
+
+// Naming returns the filter for the rows of the members whose natural keys have the given parts. No filter can ignore
+// case or match a null part, so for such keys it returns false, and the filter for all rows.
+func (l *Dimension) Naming(parts []arrow.Array) (sdk.Filter, bool) {
+	parts = naturalkey.Normalize(parts, false)
+	if l.IgnoreCase || len(parts) > 1 && slices.ContainsFunc(parts, func(part arrow.Array) bool { return part.NullN() > 0 }) {
+		return sdk.Filter{}, false
+	}
+	fields := l.NaturalKeyFields()
+	for i, f := range fields {
+		if f.Type.Kind.IsInteger() || f.Type.Kind == column.Decimal { // another pipeline's facts may have it in another width
+			fields[i].Type, _ = column.TypeOf(parts[i].DataType())
+		}
+	}
+	return sdk.Matching(column.Record(fields, parts...)), true
 }
 
 // PolicyAttributes returns the attributes as an SCD plugin sees them.
@@ -172,17 +190,20 @@ func (l *Dimension) Tables() []sdk.Table {
 		tables = append(tables, sdk.Table{Name: l.Digests, Columns: columnsOf(DigestFields, nil)})
 	}
 	if l.Inbox != "" {
-		tables = append(tables, sdk.Table{Name: l.Inbox, Columns: columnsOf(l.PublishedFields(), nil)})
+		tables = append(tables, sdk.Table{Name: l.Inbox, Columns: columnsOf(l.InboxFields(), nil)})
 	}
 	return tables
 }
 
+// The ends of the names of a twin's side tables, and of the table of its rows.
+const scratchSuffix, scratchRowsSuffix = "_reload", "_rows"
+
 // Scratch returns the layout of a private twin of the dimension, in which its history can be rebuilt.
 func (l *Dimension) Scratch() *Dimension {
 	twin, dimension := *l, *l.Dimension
-	twin.Dimension, twin.Log, dimension.Table = &dimension, l.Log+"_reload", l.Log+"_rows"
+	twin.Dimension, twin.Log, dimension.Table = &dimension, l.Log+scratchSuffix, l.Log+scratchRowsSuffix
 	if l.Digests != "" {
-		twin.Digests += "_reload"
+		twin.Digests += scratchSuffix
 	}
 	twin.Attributes = slices.Clone(l.Attributes)
 	for i := range twin.Attributes {

@@ -27,7 +27,7 @@ func LayOutFact(f *pipeline.Fact) *Fact {
 	for _, link := range f.Lookups {
 		l.Fields = append(l.Fields, lookup.Field(link))
 	}
-	l.Fields = append(append(l.Fields, fieldsOf(f.Columns)...), column.Field{Name: pipeline.LoadID, Type: column.BigInt.Type()})
+	l.Fields = append(append(l.Fields, fieldsOf(f.Columns)...), column.BigInt.Field(pipeline.LoadID))
 	return l
 }
 
@@ -35,7 +35,10 @@ func LayOutFact(f *pipeline.Fact) *Fact {
 func (l *Fact) At(v *pipeline.Value) int { return len(l.Lookups) + slices.Index(l.Columns, v) }
 
 // KeyNames returns the grain's columns.
-func (l *Fact) KeyNames() []string { return namesOf(fieldsOf(l.Key)) }
+func (l *Fact) KeyNames() []string { return column.Names(l.KeyFields()) }
+
+// KeyFields returns the key's columns.
+func (l *Fact) KeyFields() []column.Field { return fieldsOf(l.Key) }
 
 // TombstoneFields returns the columns of the Tombstones table: the grain's, and then the sequence.
 func (l *Fact) TombstoneFields() []column.Field {
@@ -68,14 +71,6 @@ func fieldsOf(values []*pipeline.Value) []column.Field {
 		fields = append(fields, v.Field)
 	}
 	return fields
-}
-
-func namesOf(fields []column.Field) []string {
-	var names []string
-	for _, f := range fields {
-		names = append(names, f.Name)
-	}
-	return names
 }
 
 func columnsOf(fields []column.Field, notNull func(int, column.Field) bool) []sdk.Column {

@@ -28,8 +28,11 @@ var (
 )
 
 func private(name string, kind column.Kind) column.Field {
-	return column.Field{Name: pipeline.PrivatePrefix + name, Type: kind.Type()}
+	return kind.Field(pipeline.PrivatePrefix + name)
 }
 
-// PublishedFields returns the columns of the dimension's publications, and of a replica's inbox.
+// PublishedFields returns the columns of the dimension's publications.
 func (l *Dimension) PublishedFields() []column.Field { return slices.Concat(Envelope, l.Fields[1:]) }
+
+// InboxFields returns the columns of a replica's inbox: a publication's less the origin, of which a replica has one.
+func (l *Dimension) InboxFields() []column.Field { return l.PublishedFields()[1:] }

@@ -33,7 +33,7 @@ func (s Shape) Objections(d *pipeline.Dimension) (objections []string) {
 		object("key_type must be %s, as in %s", s.Columns[0].Type, d.Manager)
 	}
 	for _, v := range d.Columns {
-		if i := slices.Index(namesOf(s.Columns), v.Name); i >= 0 && !agrees(v.Type, s.Columns[i].Type) {
+		if i := slices.Index(column.Names(s.Columns), v.Name); i >= 0 && !agrees(v.Type, s.Columns[i].Type) {
 			object("column %s must be %s, as in %s", v.Name, s.Columns[i].Type, d.Manager)
 		}
 	}
@@ -43,8 +43,8 @@ func (s Shape) Objections(d *pipeline.Dimension) (objections []string) {
 // Lacking returns an objection to each of a provider's columns that its manager does not have.
 func (s Shape) Lacking(d *pipeline.Dimension) (objections []string) {
 	for _, v := range d.Columns {
-		if !slices.Contains(namesOf(s.Columns), v.Name) {
-			objections = append(objections, fmt.Sprintf("%s has no column %s; it has %s", d.Manager, v.Name, strings.Join(namesOf(s.Columns), ", ")))
+		if !slices.Contains(column.Names(s.Columns), v.Name) {
+			objections = append(objections, fmt.Sprintf("%s has no column %s; it has %s", d.Manager, v.Name, strings.Join(column.Names(s.Columns), ", ")))
 		}
 	}
 	return objections
@@ -91,12 +91,12 @@ func (stored definition) layOut(d pipeline.Dimension) *Dimension {
 			continue
 		}
 		d.Columns = append(d.Columns, &pipeline.Value{Field: s.Field, SCD: s.SCD, Stored: true})
-		if part := slices.Index(namesOf(stored.Key), s.Name); part >= 0 {
+		if part := slices.Index(column.Names(stored.Key), s.Name); part >= 0 {
 			d.Key[part] = d.Columns[len(d.Columns)-1]
 		}
 	}
 	for _, l := range stored.Lookups {
-		keys := stored.Columns[slices.Index(namesOf(stored.Columns), l.Column)].Type.Kind
+		keys := stored.Columns[slices.Index(column.Names(stored.Columns), l.Column)].Type.Kind
 		d.Lookups = append(d.Lookups, &pipeline.Lookup{Column: l.Column, Dimension: &pipeline.Dimension{KeyType: keys}})
 	}
 	l := LayOut(&d)

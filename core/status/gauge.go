@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/starload/starload/core/pipeline"
-	"github.com/starload/starload/core/run"
 	"github.com/starload/starload/sdk"
 )
 
@@ -23,7 +22,7 @@ func (r *Reader) gauge(stream string, source *pipeline.Source) *gauge {
 		r.gauges = map[*pipeline.Source]*gauge{}
 	}
 	if r.gauges[source] == nil {
-		r.gauges[source] = &gauge{Source: source, env: run.Env(r.Pipeline, stream, r.Log)}
+		r.gauges[source] = &gauge{Source: source, env: r.Pipeline.Env(stream, r.Log)}
 		r.gauges[source].env.DryRun = true
 	}
 	return r.gauges[source]

@@ -8,7 +8,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/starload/starload/core/naturalkey"
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/schema"
 	"github.com/starload/starload/sdk"
@@ -46,9 +45,9 @@ func ReadHistory(ctx context.Context, w sdk.Warehouse, d *pipeline.Dimension, ke
 		return h, err
 	}
 	fields := []column.Field{
-		{Name: d.KeyColumn, Type: column.BigInt.Type()}, {Name: pipeline.Version, Type: column.BigInt.Type()},
-		{Name: pipeline.ValidFrom, Type: column.Timestamp.Type()}, {Name: pipeline.ValidTo, Type: column.Timestamp.Type()},
-		{Name: pipeline.IsInferred, Type: column.Boolean.Type()}, {Name: pipeline.ChangeReason, Type: column.Text.Type()},
+		column.BigInt.Field(d.KeyColumn), column.BigInt.Field(pipeline.Version),
+		column.Timestamp.Field(pipeline.ValidFrom), column.Timestamp.Field(pipeline.ValidTo),
+		column.Boolean.Field(pipeline.IsInferred), column.Text.Field(pipeline.ChangeReason),
 	}
 	own := len(fields)
 	for _, c := range tables[d.Table] {
@@ -86,17 +85,14 @@ func ReadHistory(ctx context.Context, w sdk.Warehouse, d *pipeline.Dimension, ke
 	return h, nil
 }
 
-// surrogateKeys finds a member's rows. A filter cannot match null or ignore case, so such keys are compared here.
+// surrogateKeys finds a member's rows.
 func surrogateKeys(ctx context.Context, tx sdk.Tx, d *schema.Dimension, key []arrow.Array) (keys []int64, err error) {
-	var where sdk.Filter
-	if key = naturalkey.Normalize(key, d.IgnoreCase); !d.IgnoreCase && !slices.ContainsFunc(key, func(part arrow.Array) bool { return part.IsNull(0) }) {
-		where = sdk.Matching(column.Record(d.NaturalKeyFields(), key...))
-	}
+	where, _ := d.Naming(key) // the keys are compared below as well
 	wanted := column.View(d.NaturalKeys(key))
 	if wanted.IsNull(0) {
 		return nil, nil
 	}
-	err = tx.Scan(ctx, d.Table, append(d.NaturalKeyFields(), column.Field{Name: d.KeyColumn, Type: column.BigInt.Type()}), where, func(rows arrow.RecordBatch) error {
+	err = tx.Scan(ctx, d.Table, append(d.NaturalKeyFields(), column.BigInt.Field(d.KeyColumn)), where, func(rows arrow.RecordBatch) error {
 		natural, surrogate := column.View(d.NaturalKeys(rows.Columns()[:len(key)])), column.View(rows.Column(len(key)))
 		for i := range natural.Len() {
 			if natural.Equal(i, wanted, 0) {

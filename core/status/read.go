@@ -194,11 +194,11 @@ func (r *Reader) census(ctx context.Context, d *pipeline.Dimension) (*Census, er
 	defer cancel()
 	summary := sdk.Summary{
 		Table: d.Table, Terms: sdk.Own(d.KeyColumn),
-		Measures: []sdk.Measure{{Field: column.Field{Name: "rows", Type: column.BigInt.Type()}, Function: sdk.Count}},
+		Measures: []sdk.Measure{{Field: column.BigInt.Field("rows"), Function: sdk.Count}},
 	}
 	if d.Calendar == nil {
 		summary.Terms = append(summary.Terms, sdk.Own(pipeline.IsCurrent, pipeline.IsInferred)...)
-		summary.Groups = []column.Field{{Name: pipeline.IsCurrent, Type: column.Boolean.Type()}, {Name: pipeline.IsInferred, Type: column.Boolean.Type()}}
+		summary.Groups = []column.Field{column.Boolean.Field(pipeline.IsCurrent), column.Boolean.Field(pipeline.IsInferred)}
 	}
 	tx, err := r.Warehouse.Begin(ctx)
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -88,17 +87,11 @@ func (r *Rows) mention(out []BadRow, mentions []*pipeline.Lookup) {
 
 // Render writes a row that has no form of its own as a JSON object.
 func Render(batch arrow.RecordBatch, row int) []byte {
-	object := map[string]any{}
-	for c, v := range column.Views(batch.NewSlice(int64(row), int64(row)+1).Columns()) {
-		if object[batch.ColumnName(c)] = nil; !v.IsNull(0) {
-			object[batch.ColumnName(c)] = string(v.Format(nil, 0))
-		}
+	names := make([]string, batch.NumCols())
+	for i := range names {
+		names[i] = batch.ColumnName(i)
 	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(object) // strings and nils always encode
-	return bytes.TrimSpace(text.Bytes())
+	return sdk.RecordOf(names, batch.Columns(), row)
 }
 
 // storable spells out, as \xNN, the bytes that a text column cannot hold.

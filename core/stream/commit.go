@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"time"
 
 	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/sdk"
@@ -14,6 +15,10 @@ const (
 	groupRows  = 256 << 10
 	groupBytes = 64 << 20
 )
+
+// While a source has a backlog, a commit waits for its next load, so that many small ones share the cost. It waits no
+// longer than lingerEach for one, and lingerAll for all.
+const lingerEach, lingerAll = 10 * time.Millisecond, 500 * time.Millisecond
 
 // group is loads, or a part of one, that are held in memory.
 type group[B any] struct {
@@ -33,6 +38,7 @@ type committer[B any] struct {
 	ended, open group[B]
 	writer      Writer[B] // of the open load, once it has outgrown its group
 	inFlight    int64
+	waiting     time.Time // when the first of the ended loads ended
 }
 
 func commitAll[B any](ctx context.Context, f *feed, loader Loader[B], q *queue[B]) error {
@@ -43,9 +49,13 @@ func commitAll[B any](ctx context.Context, f *feed, loader Loader[B], q *queue[B
 		}
 		f.Tally.update(func(p *Progress) { p.InFlight -= c.inFlight })
 	}()
-	for e := range q.events {
-		var err error
+	for {
+		e, more, err := c.next(ctx, q.events)
 		switch {
+		case err != nil:
+			return err
+		case !more:
+			return c.commitEnded(ctx)
 		case e.batch != nil:
 			<-e.batch.ready
 			q.room.Release(e.batch.size)
@@ -57,14 +67,28 @@ func commitAll[B any](ctx context.Context, f *feed, loader Loader[B], q *queue[B
 				err = e.after()
 			}
 		}
-		if err != nil || len(q.events) == 0 {
-			err = cmp.Or(c.commitEnded(ctx), err)
-		}
 		if err != nil {
-			return err
+			return cmp.Or(c.commitEnded(ctx), err)
 		}
 	}
-	return c.commitEnded(ctx)
+}
+
+// next returns the next event. If there is none yet, it first commits the loads that have ended.
+func (c *committer[B]) next(ctx context.Context, events <-chan event[B]) (e event[B], more bool, err error) {
+	if len(events) == 0 && len(c.ended.loads) > 0 {
+		if !c.hasCaughtUp.Load() && time.Since(c.waiting) < lingerAll {
+			select {
+			case e, more = <-events:
+				return e, more, nil
+			case <-time.After(lingerEach):
+			}
+		}
+		if err := c.commitEnded(ctx); err != nil {
+			return e, false, err
+		}
+	}
+	e, more = <-events
+	return e, more, nil
 }
 
 func (c *committer[B]) add(ctx context.Context, load *Load, batch *prepared[B]) (err error) {
@@ -103,6 +127,9 @@ func (c *committer[B]) end(ctx context.Context, load *Load) error {
 	c.open, c.writer, last.loads = group[B]{}, nil, []*Load{load}
 	if writer != nil {
 		return c.commit(ctx, writer, last)
+	}
+	if len(c.ended.loads) == 0 {
+		c.waiting = time.Now()
 	}
 	c.ended.loads, c.ended.batches = append(c.ended.loads, load), append(c.ended.batches, last.batches...)
 	c.ended.rows, c.ended.size = c.ended.rows+last.rows, c.ended.size+last.size

@@ -47,7 +47,7 @@ func replay[B any](ctx context.Context, config *Config, feeds []*feed, open func
 
 // readRejects sends the bad rows in the order in which they were first read, and as of that time.
 func (f *feed) readRejects(ctx context.Context, q intake) (err error) {
-	rows, err := f.revenants(ctx)
+	rows, err := f.returnedRows(ctx)
 	if err != nil {
 		return err
 	}
@@ -89,14 +89,14 @@ func (f *feed) readRejects(ctx context.Context, q intake) (err error) {
 	return nil
 }
 
-func (f *feed) revenants(ctx context.Context) (rows []revenant, err error) {
+func (f *feed) returnedRows(ctx context.Context) (rows []returnedRow, err error) {
 	var rejects []ledger.Reject
 	err = ledger.Transact(ctx, f.Warehouse, func(tx sdk.Tx) (err error) {
 		rejects, err = ledger.Rejects(ctx, tx, f.Stream.Table)
 		return err
 	})
 	for _, reject := range rejects {
-		v := revenant{Reject: reject}
+		v := returnedRow{Reject: reject}
 		record, named := f.Replay.Mended[v.ID]
 		if !named && f.Replay.Mended != nil || json.Unmarshal([]byte(v.Context), &v.provenance) != nil {
 			continue
@@ -106,7 +106,7 @@ func (f *feed) revenants(ctx context.Context) (rows []revenant, err error) {
 		}
 		rows = append(rows, v)
 	}
-	slices.SortFunc(rows, func(a, b revenant) int {
+	slices.SortFunc(rows, func(a, b returnedRow) int {
 		return cmp.Or(a.ReadAt.Compare(b.ReadAt), strings.Compare(a.Origin, b.Origin), cmp.Compare(a.Number, b.Number))
 	})
 	return rows, err

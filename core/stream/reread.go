@@ -12,8 +12,8 @@ import (
 	"github.com/starload/starload/sdk/column"
 )
 
-// revenant is a bad row on its way back.
-type revenant struct {
+// returnedRow is a bad row on its way back.
+type returnedRow struct {
 	ledger.Reject
 	provenance
 	mended string // the record that a user gave in place of the stored one, if any
@@ -29,14 +29,14 @@ type reading struct {
 
 func (r reading) unreadable() bool { return r.faults[sdk.WholeRow] != "" }
 
-func (v revenant) original() []byte {
+func (v returnedRow) original() []byte {
 	if v.Raw != nil {
 		return v.Raw
 	}
 	return []byte(v.Record)
 }
 
-func (v revenant) record() []byte {
+func (v returnedRow) record() []byte {
 	if v.mended != "" {
 		return []byte(v.mended)
 	}
@@ -46,7 +46,7 @@ func (v revenant) record() []byte {
 // reread reads the row under the present pipeline. A field that the source had read well keeps that value unless it
 // was mended, because a record is not always the row's true form: a workbook's dates are not text, and a message's key
 // is not in it.
-func (v revenant) reread(ctx context.Context, reader sdk.Rereader, req sdk.Request) reading {
+func (v returnedRow) reread(ctx context.Context, reader sdk.Rereader, req sdk.Request) reading {
 	req.Fields = slices.Clone(req.Fields)
 	for c, f := range req.Fields {
 		_, known := v.Values[label(f)]
@@ -80,7 +80,7 @@ func (v revenant) reread(ctx context.Context, reader sdk.Rereader, req sdk.Reque
 	return now
 }
 
-func (v revenant) read(ctx context.Context, reader sdk.Rereader, req sdk.Request, text []byte) reading {
+func (v returnedRow) read(ctx context.Context, reader sdk.Rereader, req sdk.Request, text []byte) reading {
 	r := reading{values: make([]string, len(req.Fields)), faults: map[int]string{}}
 	batch, err := reader.Reread(ctx, req, sdk.Record{Origin: v.Origin, Header: []byte(v.Header), Text: text})
 	if err != nil {
@@ -101,7 +101,7 @@ func (v revenant) read(ctx context.Context, reader sdk.Rereader, req sdk.Request
 }
 
 // rereadAll makes a batch of rows that have one origin and header.
-func rereadAll(ctx context.Context, reader sdk.Rereader, req sdk.Request, rows []revenant) (*sdk.Batch, error) {
+func rereadAll(ctx context.Context, reader sdk.Rereader, req sdk.Request, rows []returnedRow) (*sdk.Batch, error) {
 	batch := &sdk.Batch{Origin: rows[0].Origin, Header: []byte(rows[0].Header)}
 	var converters []*column.Converter // of the fields, and then of the extras
 	for _, f := range req.Fields {

@@ -22,9 +22,12 @@ import (
 // The names of the keys say nothing, so only their declarations can. @ stands for a prefix of the tables' names.
 var shop = []string{
 	"create table @stores (name varchar(20), branch varchar(5) primary key, zip varchar(5))",
-	"create table @takings (branch varchar(5), sold_on date, amount decimal(9,2), primary key (sold_on, branch))",
+	"create table @staff (a int, b int, name varchar(20), pin int unique, primary key (a, b))",
+	`create table @takings (branch varchar(5), sold_on date, amount decimal(9,2), x int, y int, store_id int,
+		primary key (sold_on, branch), foreign key (y, x) references @staff (a, b), foreign key (store_id) references @staff (pin))`,
 	"insert into @stores values ('Quay', 'Q', '12345'), ('Hill', 'H', '01234')",
-	"insert into @takings values ('Q', '2026-01-02', 1.25), ('H', '2026-01-03', 2.50)",
+	"insert into @staff values (1, 2, 'Ada', 7), (2, 1, 'Bo', 8)",
+	"insert into @takings values ('Q', '2026-01-02', 1.25, 2, 1, 7), ('H', '2026-01-03', 2.50, 1, 2, 7)",
 }
 
 func makeShop(t *testing.T, prefix string, exec func(string) error) {
@@ -44,6 +47,9 @@ func execOn(t *testing.T, db *sql.DB) func(string) error {
 func expectShop(p *harness.Project, text string) {
 	assert.Contains(p.T, text, "key: branch  # the primary key")
 	assert.Contains(p.T, text, "key: [sold_on, branch]  # the primary key")
+	assert.Contains(p.T, text, `staff_key: {dimension: staff, by: ["y", x]}  # a foreign key`)
+	assert.Contains(p.T, text, "# refers to pin in staff, which is not the key there")
+	p.Expect("select name, amount, store_id from fact_takings join dim_staff using (staff_key)", "Ada|1.25|7", "Bo|2.50|7")
 	p.Expect("select name, zip, day_key, amount from fact_takings join dim_store using (store_key)", "Quay|12345|20260102|1.25", "Hill|01234|20260103|2.50")
 }
 
@@ -79,11 +85,12 @@ func TestDraftFromMySQL(t *testing.T) {
 	connector, err := driver.NewConnector(config)
 	require.NoError(t, err)
 	exec, prefix := execOn(t, sql.OpenDB(connector)), "shop"+strings.ToLower(rand.Text()[:8])+"_"
-	t.Cleanup(func() { _ = exec("drop table " + prefix + "stores, " + prefix + "takings") })
+	t.Cleanup(func() { _ = exec("drop table " + prefix + "takings, " + prefix + "staff, " + prefix + "stores") })
 	makeShop(t, prefix, exec)
 
 	text := starload(p, 0, "init", address, "-o", "-").Stdout
 	assert.Contains(t, text, "table: "+prefix+"stores\n    key: branch  # the primary key")
+	assert.Contains(t, text, `staff, by: ["y", x]}  # a foreign key`)
 	assert.Regexp(t, prefix+`takings\n.*\n    key: \[sold_on, branch\].*\n.*\n.*\n +sold_on: date\n +amount: decimal\(18,2\)`, text)
 }
 
@@ -119,4 +126,19 @@ func TestInitShowsNoPasswordWhenItFails(t *testing.T) {
 	} {
 		assert.NotContains(t, starload(p, 1, "init", address).Stderr, "hunter22")
 	}
+}
+
+func TestAForeignKeyMayLeaveOutItsParentsColumns(t *testing.T) {
+	t.Parallel()
+	p := harness.DuckDB(t)
+	conn, err := sqlite3.Open(filepath.Join(p.Dir, "shop.sqlite"))
+	require.NoError(t, err)
+	require.NoError(t, conn.Exec(`create table People (n int primary key, name text, boss int references people, person_release text);
+		create table orders (id int primary key, placed_on date, buyer int references PEOPLE, seller int references people (N));
+		insert into people values (1, 'Ada', null, 'a'), (2, 'Bo', 1, 'b');
+		insert into orders values (1, '2026-01-02', 2, 1)`))
+	require.NoError(t, conn.Close())
+	assert.Regexp(t, "boss: .*would close a circle", draftAndRun(p, "shop.sqlite"))
+	p.Expect(`select b.name, s.name, s.source_person_release from fact_orders
+		join dim_person b on buyer_key = b.person_key join dim_person s on seller_key = s.person_key`, "Bo|Ada|a")
 }

@@ -21,7 +21,7 @@ import (
 func draftAndRun(p *harness.Project, args ...string) string {
 	p.T.Helper()
 	said := starload(p, 0, append([]string{"init"}, args...)...)
-	text := readFile(p.T, p.Dir, "pipeline.yaml")
+	text := p.Read("pipeline.yaml")
 	result := p.Start("run").Wait()
 	require.Zero(p.T, result.Status, "%s\n%s", text, result.Stderr)
 	return text + said.Stdout + said.Stderr
@@ -148,11 +148,11 @@ func TestInitOverwritesNothing(t *testing.T) {
 	p.Write("in/items.csv", "id,name\n1,a\n")
 	p.Write("pipeline.yaml", "mine")
 	assert.Contains(t, starload(p, 2, "init", "in").Stderr, "pipeline.yaml exists")
-	assert.Equal(t, "mine", readFile(t, p.Dir, "pipeline.yaml"))
+	assert.Equal(t, "mine", p.Read("pipeline.yaml"))
 	assert.Contains(t, starload(p, 0, "init", "in", "-o", "-").Stdout, "path: in/items.csv")
 
 	starload(p, 0, "init", "in", "-o", "elsewhere/star.yaml", "--timezone", "Asia/Tokyo")
-	assert.Regexp(t, `(?s)timezone: Asia/Tokyo.*path: "../in/items.csv"`, readFile(t, p.Dir, "elsewhere/star.yaml"))
+	assert.Regexp(t, `(?s)timezone: Asia/Tokyo.*path: "../in/items.csv"`, p.Read("elsewhere/star.yaml"))
 
 	assert.Contains(t, starload(p, 2, "init", "in", "-o", "new.yaml", "--timezone", "Mars").Stderr, "not a time zone")
 	assert.Contains(t, starload(p, 1, "init", "out", "-o", "new.yaml").Stderr, "out: no such file")

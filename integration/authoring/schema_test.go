@@ -69,12 +69,13 @@ facts:
 
 func TestSchemaTakesRightPipelinesAndNoWrongOnes(t *testing.T) {
 	t.Parallel()
-	check := editor(harness.DuckDB(t))
+	p := harness.DuckDB(t)
+	check := editor(p)
 	examples, err := filepath.Glob(filepath.Join(harness.Root(), "pipelines", "*", "pipeline*.yaml"))
 	require.NoError(t, err)
 	require.NotEmpty(t, examples)
 	for _, path := range examples {
-		assert.NoError(t, check(readFile(t, path)), path)
+		assert.NoError(t, check(p.Read(path)), path)
 	}
 	require.NoError(t, check(valid))
 	for right, wrong := range map[string]string{
@@ -90,7 +91,7 @@ func TestSchemaTakesRightPipelinesAndNoWrongOnes(t *testing.T) {
 func TestSchemaHasTheSettingsOfInstalledPlugins(t *testing.T) {
 	t.Parallel()
 	p := harness.DuckDB(t)
-	execute(p, 0, "go", "build", "-C", harness.Root(), "-o", filepath.Join(p.Dir, "plugins", "starload-plugin-hook"), "./pipelines/webhook-sink")
+	p.Exec(0, "go", "build", "-C", harness.Root(), "-ldflags=-s", "-o", filepath.Join(p.Dir, "plugins", "starload-plugin-hook"), "./pipelines/webhook-sink")
 	check := editor(p)
 	assert.NoError(t, check("facts: {f: {sinks: {plugin: hook, url: u}}}"))
 	assert.Error(t, check("facts: {f: {sinks: {plugin: hook, url: u, uri: u}}}"))
@@ -102,7 +103,7 @@ func TestSettingsReferenceIsUpToDate(t *testing.T) {
 	p.Env = []string{"STARLOAD_PLUGIN_PATH="}
 	page := starload(p, 0, "schema", "--markdown").Stdout
 	assert.Empty(t, regexp.MustCompile(`(?m)^\| .*\|  \|$`).FindAllString(page, -1), "each setting needs a help tag")
-	if page != readFile(t, harness.Root(), "docs", "settings.md") {
+	if page != p.Read(filepath.Join(harness.Root(), "docs", "settings.md")) {
 		t.Error("docs/settings.md is out of date with the settings' declarations; run `go tool task docs`, and commit the page")
 	}
 }

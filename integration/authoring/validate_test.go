@@ -47,7 +47,14 @@ func TestConnectTriesEverythingAndCreatesNothing(t *testing.T) {
 	p.Write("a.csv", "n\n1\n")
 	p.Pipeline(fmt.Sprintf(`
 isolation: process
+notify: {plugin: kafka, brokers: %[3]q, topic: %[4]s}
 dimensions:
+  published:
+    key: n
+    columns: {n: int}
+    publish: {plugin: kafka, brokers: %[3]q, topic: %[4]s}
+    providers: other
+    receipts: {plugin: file, path: "receipts/*", follow: true}
   kept: {key: n, columns: {n: int}, key_map: {plugin: disk, path: keys}}
   shared: {key: n, columns: {n: int}, key_map: {plugin: redis, redis: %[5]q}}
 facts:
@@ -64,11 +71,12 @@ facts:
 	for _, line := range []string{
 		`warehouse +postgres +ok`, `lookup +redis +ok`, `\nfile +source +file +ok`, `\nfile +sink +file +opened`, `query +source +postgres +ok`, `no_file .* FAILED: .*matches no file`,
 		`no_table .* FAILED: .*absent`, `no_user .* FAILED: .*nobody`, `no_topic +source .* FAILED: there is no topic`,
+		`notifications +sink +kafka +FAILED`, `published +sink +kafka +FAILED`, `published +source +file +ok`,
 	} {
 		assert.Regexp(t, line, result.Stdout)
 	}
 	assert.NotContains(t, result.Stdout+result.Stderr, "hunter22")
-	p.Do(0, "validate", "--connect", "--set", "warehouse={path: new/star.duckdb}", "--set", "facts={a: {source: {plugin: file, path: a.csv}, columns: {n: int}}}")
+	p.Do(0, "validate", "--connect", "--set", "warehouse={path: new/star.duckdb}", "--set", "notify=", "--set", "dimensions.published=", "--set", "facts={a: {source: {plugin: file, path: a.csv}, columns: {n: int}}}")
 
 	entries, err := os.ReadDir(p.Dir)
 	require.NoError(t, err)

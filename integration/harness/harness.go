@@ -109,6 +109,17 @@ func (p *Project) Pipeline(text string) {
 	p.Write("pipeline.yaml", text+"\nname: test\nwarehouse: "+p.Warehouse+"\n")
 }
 
+// Read returns a file of the project, or one whose path is absolute.
+func (p *Project) Read(name string) string {
+	p.T.Helper()
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(p.Dir, name)
+	}
+	content, err := os.ReadFile(name)
+	p.must(err)
+	return string(content)
+}
+
 // Write creates or replaces a file.
 func (p *Project) Write(name, content string) {
 	p.T.Helper()
@@ -136,5 +147,20 @@ func (p *Project) must(err error) {
 	p.T.Helper()
 	if err != nil {
 		p.T.Fatal(err)
+	}
+}
+
+// CopyExample copies a folder of pipelines/ to a folder of the project. It leaves out what the patterns match:
+// what someone who has tried the example in this checkout has left there.
+func (p *Project) CopyExample(name, to string, leftovers ...string) {
+	p.T.Helper()
+	to = filepath.Join(p.Dir, to)
+	p.must(os.CopyFS(to, os.DirFS(filepath.Join(Root(), "pipelines", name))))
+	for _, pattern := range leftovers {
+		left, err := filepath.Glob(filepath.Join(to, pattern))
+		p.must(err)
+		for _, path := range left {
+			p.must(os.RemoveAll(path))
+		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/csv"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,8 +15,11 @@ import (
 	"time"
 )
 
-// patience is how long a test waits for anything before it fails. It is no measure of speed.
-const patience = 2 * time.Minute
+// How long a test waits for anything before it fails. These are no measure of speed.
+const (
+	patience      = 2 * time.Minute
+	buildPatience = 10 * time.Minute
+)
 
 // Result is how a command ended.
 type Result struct {
@@ -50,7 +55,12 @@ func (o *output) String() string {
 // Start starts `starload VERB pipeline.yaml ARGS` in the project's folder.
 func (p *Project) Start(verb string, args ...string) *Process {
 	p.T.Helper()
-	c := &Process{Cmd: exec.Command(Binary(p.T), append([]string{verb, "pipeline.yaml"}, args...)...), project: p, ended: make(chan struct{})}
+	return p.start(Binary(p.T), append([]string{verb, "pipeline.yaml"}, args...)...)
+}
+
+func (p *Project) start(program string, args ...string) *Process {
+	p.T.Helper()
+	c := &Process{Cmd: exec.Command(program, args...), project: p, ended: make(chan struct{})}
 	c.Dir, c.Env, c.Stdout, c.Stderr, c.WaitDelay = p.Dir, append(os.Environ(), p.Env...), &c.stdout, &c.stderr, 5*time.Second
 	p.must(c.Start())
 	go func() {
@@ -67,12 +77,34 @@ func (c *Process) Log() string { return c.stderr.String() }
 // Ended is closed when the process has ended.
 func (c *Process) Ended() <-chan struct{} { return c.ended }
 
+// AwaitLog waits until the standard error matches a pattern, and returns the match and its groups. The process must
+// not end first.
+func (c *Process) AwaitLog(pattern string) (match []string) {
+	c.project.T.Helper()
+	wanted := regexp.MustCompile(pattern)
+	c.project.Eventually("the log has "+pattern, func() bool {
+		select {
+		case <-c.ended:
+			c.project.T.Fatalf("%v has ended:\n%s", c.Args[1:], c.Log())
+		default:
+		}
+		match = wanted.FindStringSubmatch(c.Log())
+		return match != nil
+	})
+	return match
+}
+
 // Wait waits for the process to end.
 func (c *Process) Wait() Result {
 	c.project.T.Helper()
+	return c.wait(patience)
+}
+
+func (c *Process) wait(limit time.Duration) Result {
+	c.project.T.Helper()
 	select {
 	case <-c.ended:
-	case <-time.After(patience):
+	case <-time.After(limit):
 		c.project.T.Fatalf("%v has not ended:\n%s", c.Args[1:], c.Log())
 	}
 	return Result{c.ProcessState.ExitCode(), c.stdout.String(), c.Log()}
@@ -99,9 +131,28 @@ func (c *Process) Kill() Result {
 // Do runs a command, and fails the test unless it ends with the given status.
 func (p *Project) Do(status int, verb string, args ...string) Result {
 	p.T.Helper()
-	result := p.Start(verb, args...).Wait()
+	return p.Start(verb, args...).expect(status, patience)
+}
+
+// Exec is [Project.Do] for any program, which may be a compiler.
+func (p *Project) Exec(status int, program string, args ...string) Result {
+	p.T.Helper()
+	return p.start(program, args...).expect(status, buildPatience)
+}
+
+// Shell runs commands, with starload on the PATH. Each must succeed.
+func (p *Project) Shell(commands string) Result {
+	p.T.Helper()
+	bin := p.T.TempDir()
+	p.must(os.Symlink(Binary(p.T), filepath.Join(bin, "starload")))
+	return p.Exec(0, "sh", "-ec", `PATH=$1:$PATH; shift`+"\n"+commands, "sh", bin)
+}
+
+func (c *Process) expect(status int, limit time.Duration) Result {
+	c.project.T.Helper()
+	result := c.wait(limit)
 	if result.Status != status {
-		p.T.Fatalf("%s %q ended with status %d, want %d:\n%s", verb, args, result.Status, status, result.Stderr)
+		c.project.T.Fatalf("%q ended with status %d, want %d:\n%s%s", c.Args[1:], result.Status, status, result.Stdout, result.Stderr)
 	}
 	return result
 }
@@ -113,7 +164,6 @@ func (p *Project) Run(args ...string) Result {
 }
 
 // Query returns a query's rows, sorted: values joined by |, null as ∅, and a timestamp at midnight UTC as its date.
-// On DuckDB nothing else may be running.
 func (p *Project) Query(sql string) []string {
 	p.T.Helper()
 	return Rows(p.Do(0, "query", "--csv", "--set", "isolation=none", "--", sql).Stdout)

@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -69,6 +70,7 @@ func onEveryMember(day int, text string) (changes []model.Change) {
 }
 
 func TestLateChangesShareOneScanAndLaterOnesNeedNone(t *testing.T) {
+	t.Parallel()
 	harness.Each(t, func(t *testing.T, in *harness.Project) {
 		p, d, sales := project{in, t}, model.Design{Types: [3]int{2, 2, 1}}, everySale()
 		p.Pipeline(d.Pipeline("timestamp", "changed_at: changed"))
@@ -93,6 +95,7 @@ func TestLateChangesShareOneScanAndLaterOnesNeedNone(t *testing.T) {
 }
 
 func TestAnUnchangedSnapshotWritesNoMember(t *testing.T) {
+	t.Parallel()
 	harness.Each(t, func(t *testing.T, in *harness.Project) {
 		p, d := project{in, t}, model.Design{Types: [3]int{2, 1, 3}}
 		p.Pipeline(d.Pipeline("timestamp", "mode: snapshot"))
@@ -116,6 +119,7 @@ func TestAnUnchangedSnapshotWritesNoMember(t *testing.T) {
 }
 
 func TestANewChangeDoesNotRereadALongHistory(t *testing.T) {
+	t.Parallel()
 	harness.Each(t, func(t *testing.T, in *harness.Project) {
 		p, d := project{in, t}, model.Design{Types: [3]int{2, 1, 6}, Sequence: true}
 		p.Pipeline(d.Pipeline("timestamp", "changed_at: changed"))
@@ -134,5 +138,36 @@ func TestANewChangeDoesNotRereadALongHistory(t *testing.T) {
 			t.Errorf("rows read: %v", rows)
 		}
 		p.expectStar(d, changes, nil)
+	})
+}
+
+func TestARunThatNamesFewMembersReadsOnlyThose(t *testing.T) {
+	t.Parallel()
+	harness.Each(t, func(t *testing.T, in *harness.Project) {
+		p, d := project{in, t}, model.Design{Types: [3]int{2, 1, 6}}
+		p.Pipeline(d.Pipeline("timestamp", "changed_at: changed"))
+		change := func(member, day int) model.Change {
+			return model.Change{Member: fmt.Sprint("M", member), Day: day, Values: [3]string{model.Date(day), "b", "c"}}
+		}
+		var changes []model.Change
+		for member := range 1000 {
+			changes = append(changes, change(member, 2), change(member, 8))
+		}
+		sales := []model.Sale{{Number: 0, Member: "M1", Day: 6}}
+		p.Write("items/1.csv", model.ChangesFile(changes))
+		p.Write("sales/1.csv", model.SalesFile(sales))
+		p.run()
+
+		changes = append(changes, change(1, 5), change(2, 9), change(1000, 3))
+		for _, member := range []string{"M1", "M2", " M3 ", "M1000", "never", ""} {
+			sales = append(sales, model.Sale{Number: len(sales), Member: member, Day: 6})
+		}
+		p.Write("items/2.csv", model.ChangesFile(changes[2000:]))
+		p.Write("sales/2.csv", model.SalesFile(sales[1:]))
+		if rows := p.tappedRun().rows["dim_item"]; rows > 20 {
+			t.Errorf("the run read %d rows of the dimension", rows)
+		}
+		sales[3].Member = "M3"
+		p.expectStar(d, changes, sales)
 	})
 }

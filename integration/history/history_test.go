@@ -43,6 +43,15 @@ func drawChanges(t *rapid.T, d model.Design) (changes []model.Change) {
 	return changes
 }
 
+// bystanders writes, as the dimension's first file, so many other members that a key map stays sparse.
+func bystanders(p project) (changes []model.Change) {
+	for i := range 200 {
+		changes = append(changes, model.Change{Member: fmt.Sprint("other", i), Day: 1, Values: [3]string{"x", "y", "z"}})
+	}
+	p.Write("items/+.csv", model.ChangesFile(changes))
+	return changes
+}
+
 func changeOf(d model.Design, member string) *rapid.Generator[model.Change] {
 	return rapid.Custom(func(t *rapid.T) model.Change {
 		ch := model.Change{
@@ -107,6 +116,9 @@ func TestAnyOrderGivesTheModelsStar(t *testing.T) {
 
 		runs := rapid.IntRange(2, 6).Draw(t, "runs")
 		changesOf, salesOf := cut(t, changes, runs), cut(t, sales, runs)
+		if rapid.Bool().Draw(t, "bystanders") {
+			changes = append(changes, bystanders(p)...)
+		}
 		var issued []string
 		for run := range runs {
 			for i, file := range cut(t, changesOf[run], 2) {
@@ -181,6 +193,7 @@ func TestSnapshotsGiveTheModelsStar(t *testing.T) {
 
 // One file here is worked on in several groups, and one member has enough versions to crowd the re-keyer.
 func TestLargeShuffledFilesGiveTheModelsStar(t *testing.T) {
+	t.Parallel()
 	d, random := model.Design{Types: [3]int{2, 1, 6}}, rand.New(rand.NewPCG(1, 2))
 	text := func() string { return []string{"x", "y", "z", ""}[random.IntN(4)] }
 	var changes []model.Change
@@ -196,14 +209,15 @@ func TestLargeShuffledFilesGiveTheModelsStar(t *testing.T) {
 		changes = append(changes, ch)
 	}
 	random.Shuffle(len(changes), func(i, j int) { changes[i], changes[j] = changes[j], changes[i] })
+	late, expectations := model.ChangesFile(changes[100:]), d.Expectations(changes, sales)
 	harness.Each(t, func(t *testing.T, in *harness.Project) {
 		p := project{in, t}
 		p.Pipeline(d.Pipeline("timestamp", "changed_at: changed"))
 		p.Write("items/1.csv", model.ChangesFile(changes[:100]))
 		p.Write("sales/1.csv", model.SalesFile(sales))
 		p.run()
-		p.Write("items/2.csv", model.ChangesFile(changes[100:]))
+		p.Write("items/2.csv", late)
 		p.run()
-		p.expectStar(d, changes, sales)
+		p.expectAll(expectations)
 	})
 }

@@ -32,6 +32,7 @@ func TestMain(m *testing.M) {
 
 // check tries a property on both warehouses, each time in a new project.
 func check(t *testing.T, property func(*rapid.T, project)) {
+	t.Parallel()
 	for name, create := range map[string]func(testing.TB) *harness.Project{"duckdb": harness.DuckDB, "postgres": harness.Postgres} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -104,7 +105,12 @@ func (p project) expect(sql string, want []string) {
 // expectStar compares the tables with the model's, and checks what must hold of their keys.
 func (p project) expectStar(d model.Design, changes []model.Change, sales []model.Sale) {
 	p.t.Helper()
-	for _, e := range d.Expectations(changes, sales) {
+	p.expectAll(d.Expectations(changes, sales))
+}
+
+func (p project) expectAll(expectations []model.Expectation) {
+	p.t.Helper()
+	for _, e := range expectations {
 		p.expect(e.SQL, e.Rows)
 	}
 	p.do("check")

@@ -38,6 +38,9 @@ facts:` + facts)
 
 		runs := rapid.IntRange(2, 4).Draw(t, "runs")
 		changesOf, salesOf := cut(t, changes, runs), cut(t, sales, runs)
+		if rapid.Bool().Draw(t, "bystanders") {
+			changes = append(changes, bystanders(manager)...)
+		}
 		var underWay []string
 		for run := range runs {
 			manager.Write(fmt.Sprintf("items/%d.csv", run), model.ChangesFile(changesOf[run]))

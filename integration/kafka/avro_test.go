@@ -91,6 +91,23 @@ func TestAvro(t *testing.T) {
 	})
 }
 
+func TestAnAvroMessageIsReplayedWithoutTheRegistry(t *testing.T) {
+	t.Parallel()
+	p, topic, registry := harness.DuckDB(t), harness.NewTopic(t, 1), newRegistry(t)
+	pipeline := func(columns string) {
+		p.Pipeline("facts: {f: {source: " + topic.Block(registry.block) + ", columns: {offset: {type: int, from: _offset}, " + columns + "}}}")
+	}
+	pipeline("id: int")
+	topic.Send(kgo.SliceRecord(framed(secondSchema, secondBranch+avroString("York")+avroString("5000000000"))),
+		kgo.SliceRecord(framed(firstSchema, avroString("cut short")[:4])))
+	p.Do(3, "run", "--once")
+	registry.down.Store(true)
+	pipeline("id: bigint, city: {type: text, from: home.city}")
+	p.Do(3, "rejects", "--replay")
+	p.Expect(`select "offset", id, city from fact_f`, "0|5000000000|York")
+	expectRejects(p, topic, map[int]string{1: ""})
+}
+
 func TestARegistryOutageIsRetried(t *testing.T) {
 	t.Parallel()
 	p, topic, registry := harness.Postgres(t), harness.NewTopic(t, 1), newRegistry(t)

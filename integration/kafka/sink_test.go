@@ -91,3 +91,42 @@ func TestTheSinksIDIsTheSameOnlyForARowThatIsSentAgain(t *testing.T) {
 	require.Equal(t, ids["1"][0], ids["1"][1])
 	require.NotEqual(t, ids["2"][0], ids["2"][1])
 }
+
+func TestTheSinkSendsManyBatchesInOrderWithEveryCodec(t *testing.T) {
+	t.Parallel()
+	const keys, rows = 5, 2400
+	var text strings.Builder
+	text.WriteString("k,n,pad\n")
+	for n := range rows { // more than is sent at once
+		fmt.Fprintf(&text, "%d,%d,%s\n", n%keys, n, strings.Repeat("x", 4000))
+	}
+	p, topics, sinks := harness.Postgres(t), map[string]*harness.Topic{}, []string{}
+	for _, codec := range []string{"none", "gzip", "snappy", "lz4", "zstd"} {
+		topics[codec] = harness.NewTopic(t, 3)
+		sinks = append(sinks, topics[codec].Block("compression: "+codec))
+	}
+	keyless := harness.NewTopic(t, 3)
+	const fact = "source: {plugin: file, path: n.csv}, columns: {k: int, n: int, pad: text}"
+	p.Pipeline(fmt.Sprintf("facts: {keyed: {%s, key: k, sinks: [%s]}, keyless: {%[1]s, sinks: [%[3]s]}}", fact, strings.Join(sinks, ", "), keyless.Block()))
+	p.Write("n.csv", text.String())
+	p.Run()
+
+	for codec, topic := range topics {
+		records, sent := consume(t, topic, 3), map[string]int{}
+		require.Len(t, records, rows, codec)
+		for _, r := range records {
+			k := int(r.Key[0] - '0')
+			require.Contains(t, string(r.Value[:30]), fmt.Sprintf(`{"k":%d,"n":%d,`, k, k+keys*sent[string(r.Key)]), codec)
+			sent[string(r.Key)]++
+		}
+	}
+	ids := map[string]bool{}
+	for _, r := range consume(t, keyless, 3) {
+		require.Nil(t, r.Key)
+		ids[idOf(t, r)] = true
+	}
+	require.Len(t, ids, rows)
+	for _, end := range keyless.Ends(3) {
+		require.NotZero(t, end)
+	}
+}

@@ -50,7 +50,7 @@ func TestCopyForOtherTools(t *testing.T) {
 	openShop(p)
 	p.Append("sales/1.csv", "4,c1,2026-02-01,onlyinthebadrow\n")
 	p.Do(3, "run")
-	require.NotContains(t, read(p, "bi/star.duckdb"), "onlyinthebadrow")
+	require.NotContains(t, p.Read("bi/star.duckdb"), "onlyinthebadrow")
 	reader := harness.DuckDB(t)
 	reader.Pipeline("facts: {none: {source: {plugin: file, path: none.csv}, columns: {n: int}}}")
 	ask := func(sql string) []string {

@@ -3,7 +3,6 @@ package operating
 
 import (
 	"encoding/json"
-	"regexp"
 	"syscall"
 	"testing"
 
@@ -54,22 +53,8 @@ func rejectsOf(p *harness.Project) (rejects []status.Reject) {
 func follow(p *harness.Project, args ...string) *harness.Process {
 	p.T.Helper()
 	run := p.Start("run", append(args, "--set", "facts.sales.source.follow=true", "--set", "facts.sales.source.poll_every=50ms")...)
-	awaitLog(p, run, `loaded.*sales`)
+	run.AwaitLog(`loaded.*sales`)
 	return run
-}
-
-func awaitLog(p *harness.Project, run *harness.Process, pattern string) (match []string) {
-	p.T.Helper()
-	p.Eventually("the log has "+pattern, func() bool {
-		select {
-		case <-run.Ended():
-			p.T.Fatal("the run has ended: ", run.Log())
-		default:
-		}
-		match = regexp.MustCompile(pattern).FindStringSubmatch(run.Log())
-		return match != nil
-	})
-	return match
 }
 
 func stop(t *testing.T, run *harness.Process) harness.Result {

@@ -44,7 +44,7 @@ func TestMetricsAndProbes(t *testing.T) {
 	p.Env = []string{"STARLOAD_LISTEN_TOKEN=sesame"}
 	held := hold(p, ledger.SchemaLock)
 	run := p.Start("run", "--listen", ":0", "--set", "facts.sales.source.follow=true")
-	url := awaitLog(p, run, listening)[1]
+	url := run.AwaitLog(listening)[1]
 	code := func(path string, headers ...string) int {
 		code, _ := get(t, url+path, headers...)
 		return code
@@ -93,7 +93,7 @@ func TestPage(t *testing.T) {
 	p.Append("customers.csv", "c1,Ada,"+markup+",2026-04-01\n")
 	p.Append("sales/1.csv", "4,c1,2026-02-01,"+markup+"\n")
 	run := follow(p, "--listen", ":0")
-	url := awaitLog(p, run, listening)[1]
+	url := run.AwaitLog(listening)[1]
 	page := render(t, url+"/#dimension=customer&key=c1")
 	for _, part := range []string{
 		`data-state="caught up"`, `<b>sales</b><div>2 rows</div>`, "1 placeholder", `<path class="lookup" d="M`, "0 bytes", "<polyline",

@@ -2,6 +2,7 @@ package operating
 
 import (
 	"encoding/csv"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,23 +10,18 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/avro"
+	"github.com/twmb/avro/ocf"
 	"github.com/xuri/excelize/v2"
 
 	"github.com/starload/starload/integration/harness"
 )
 
-func read(p *harness.Project, name string) string {
-	p.T.Helper()
-	content, err := os.ReadFile(filepath.Join(p.Dir, name))
-	require.NoError(p.T, err)
-	return string(content)
-}
-
 // mend exports the bad rows, and edits the file as a user would.
 func mend(p *harness.Project, name string, replacements ...string) {
 	p.T.Helper()
 	p.Do(0, "rejects", "--export", name)
-	p.Write(name, strings.NewReplacer(replacements...).Replace(read(p, name)))
+	p.Write(name, strings.NewReplacer(replacements...).Replace(p.Read(name)))
 }
 
 func TestReplayLoadsEachRowOnce(t *testing.T) {
@@ -57,7 +53,7 @@ func TestReplayLoadsEachRowOnce(t *testing.T) {
 		require.Equal(t, []string{before[0].ID, "sales/1.csv:4", "3,c2,2026-02-03,lots"}, []string{left[0].ID, left[0].Position, left[0].Record})
 		require.Contains(t, left[0].Reason, `"lots"`)
 
-		p.Write("bad.csv", strings.Replace(read(p, "bad.csv"), "lots", "3", 1))
+		p.Write("bad.csv", strings.Replace(p.Read("bad.csv"), "lots", "3", 1))
 		for range 2 {
 			p.Do(0, "rejects", "--replay", "--from", "bad.csv")
 		}
@@ -81,6 +77,11 @@ func TestReplayOfEveryForm(t *testing.T) {
 	}
 	require.NoError(t, book.SaveAs(filepath.Join(p.Dir, "a.xlsx")))
 	p.Write("b.jsonl", `{"n": 3, "size": 1}`+"\n"+`{"n": 4, "size": 5000000000}`+"\n"+`{"n": 5, "size": }`+"\n")
+	var container strings.Builder
+	w, err := ocf.NewWriter(&container, avro.MustParse(`{"type": "record", "name": "R", "fields": [{"name": "n", "type": "int"}, {"name": "size", "type": "bytes"}]}`))
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(w.Encode(map[string]any{"n": 10, "size": []byte("1")}), w.Encode(map[string]any{"n": 11, "size": []byte("5000000000")}), w.Close()))
+	p.Write("d.avro", container.String())
 	p.Write("events.jsonl", `{"op":"c","after":{"id":"x","size":1},"source":{"ts_ms":86400000}}
 {"op":"u","after":{"id":"x","size":5000000000},"source":{"ts_ms":172800000}}
 {"op":"d","before":{"id":"x"},"source":{"ts_ms":259200000}}
@@ -95,19 +96,20 @@ dimensions:
 facts:
   things:
     source:
-      - {plugin: file, path: [a.xlsx, b.jsonl, c.parquet]}
+      - {plugin: file, path: [a.xlsx, b.jsonl, c.parquet, d.avro], decimal: ","}
       - {plugin: duckdb, path: other.duckdb, table: t, constants: {_file: other}}
     columns: {n: int, size: ` + size + `, file: {type: text, from: _file}}`)
 	}
 	pipeline("int")
 	p.Do(0, "query", "--set", "warehouse.path=other.duckdb",
-		"copy (from (values (6, 1), (7, 5000000000)) v(n, size)) to 'c.parquet'; create table t as from (values (8, 1), (9, 5000000000)) v(n, size)")
+		"copy (from (values (6, 1), (7, 5000000000.125)) v(n, size)) to 'c.parquet'; create table t as from (values (8, 1), (9, 5000000000)) v(n, size)")
 	p.Do(3, "run")
-	pipeline("bigint")
+	pipeline("'decimal(10,0)'")
 	mend(p, "bad.csv", `""size"": }`, `""size"": 2}`)
 	p.Do(0, "rejects", "--replay", "--from", "bad.csv")
 	p.Expect("select n, size, file from fact_things where size > 1",
-		"2|5000000000|a.xlsx", "4|5000000000|b.jsonl", "5|2|b.jsonl", "7|5000000000|c.parquet", "9|5000000000|other")
+		"2|5000000000|a.xlsx", "4|5000000000|b.jsonl", "5|2|b.jsonl", "7|5000000000|c.parquet", "9|5000000000|other",
+		"11|5000000000|d.avro")
 	p.Expect("select size, valid_from, valid_to from dim_box where box_key > 0", "1|1970-01-02|1970-01-03", "5000000000|1970-01-03|1970-01-04")
 }
 
@@ -141,7 +143,7 @@ func TestExportKeepsTextAsText(t *testing.T) {
 	p.Do(3, "run")
 	p.Do(0, "rejects", "--export", "bad.csv")
 	require.Contains(t, p.Do(1, "rejects", "--export", "bad.csv").Stderr, "exists already")
-	rows, err := csv.NewReader(strings.NewReader(read(p, "bad.csv"))).ReadAll()
+	rows, err := csv.NewReader(strings.NewReader(p.Read("bad.csv"))).ReadAll()
 	require.NoError(t, err)
 	require.Len(t, rows, len(notes)+1)
 	for _, row := range rows[1:] {
@@ -149,7 +151,7 @@ func TestExportKeepsTextAsText(t *testing.T) {
 			require.Regexp(t, `^['\pL]`, cell)
 		}
 	}
-	p.Write("bad.csv", strings.ReplaceAll(read(p, "bad.csv"), ",none", ",2"))
+	p.Write("bad.csv", strings.ReplaceAll(p.Read("bad.csv"), ",none", ",2"))
 	p.Do(0, "rejects", "--replay", "--from", "bad.csv")
 	p.Expect(`select replace(note, chr(13) || chr(10), '<crlf>') from fact_notes where n = 2`, append(notes[:7], "two<crlf>lines")...)
 }

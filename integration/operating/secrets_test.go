@@ -90,7 +90,7 @@ func TestPageShowsNoSecret(t *testing.T) {
 	p.Pipeline(shop + `  more: {source: {plugin: file, follow: true, path: more/token` + secret + `}, columns: {n: int}}`)
 	run := follow(p, "--listen", ":0", "--only", "customer", "--only", "sales")
 	p.Write("more/token"+secret+"/file", "")
-	address := awaitLog(p, run, listening)[1]
+	address := run.AwaitLog(listening)[1]
 	var shown string
 	for _, path := range []string{"/", "/api/live", "/metrics", "/readyz"} {
 		_, body := get(t, address+path, "Authorization", "Bearer token"+secret)

@@ -2,6 +2,7 @@
 package plugins_test
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"log/slog"
@@ -32,6 +33,7 @@ var builtins = cli.Builtins()
 
 func TestMain(m *testing.M) {
 	host.ServeIfChild(builtins)
+	_ = flag.Set("test.parallel", "4") // many of these tests wait; the command line still overrides this
 	os.Exit(m.Run())
 }
 
@@ -125,8 +127,12 @@ func prepare(t *testing.T, s *conformance.Subject) {
 }
 
 func TestEveryBuiltinConformsBothWays(t *testing.T) {
+	t.Parallel()
 	for _, builtin := range builtins {
 		for way, isolated := range map[string]bool{"in process": false, "as a child": true} {
+			if builtin.Kind == sdk.KindWarehouse && !isolated {
+				continue // integration/warehouse does that
+			}
 			t.Run(fmt.Sprint(builtin.Kind, " ", builtin.Name, " ", way), func(t *testing.T) {
 				t.Parallel()
 				subject := conformance.Subject{Plugin: find(t, pipeline.Ref{Kind: builtin.Kind, Name: builtin.Name, Isolated: isolated}), Dir: t.TempDir()}

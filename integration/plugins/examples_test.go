@@ -22,24 +22,19 @@ import (
 	"github.com/starload/starload/integration/harness"
 )
 
-// shell runs commands in a project, with starload on PATH, and returns what they print.
+// shell runs commands in a project, and returns their output.
 func shell(t *testing.T, p *harness.Project, commands string) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "sh", "-ec", `starload() { "$STARLOAD" "$@"; }`+"\n"+commands)
-	cmd.Dir, cmd.Env = p.Dir, slices.Concat(os.Environ(), p.Env, []string{"STARLOAD=" + harness.Binary(t), quickLinks(t)})
-	out, err := cmd.CombinedOutput()
-	require.NoError(t, err, "%s\n%s", commands, out)
-	return string(out)
+	flags, err := goFlags()
+	require.NoError(t, err)
+	// Debugging tables are slow to link, and vet would analyse every dependency. No compiler flag changes, so the build
+	// cache still serves. A project's own test runs only the first check, since `plugins test` then runs them all.
+	own := *p
+	own.T, own.Env = t, append(slices.Clone(p.Env), "GOFLAGS="+strings.TrimSpace(string(flags))+" -ldflags=-s -vet=off -run=/takes_its_settings")
+	return own.Shell(commands).Stdout
 }
 
 var goFlags = sync.OnceValues(exec.Command("go", "env", "GOFLAGS").Output)
-
-// quickLinks leaves out debugging tables. It changes no compiler flag, so the build cache still serves.
-func quickLinks(t *testing.T) string {
-	flags, err := goFlags()
-	require.NoError(t, err)
-	return "GOFLAGS=" + strings.TrimSpace(string(flags)) + " -ldflags=-s"
-}
 
 var makeVenv = sync.OnceValues(func() ([]byte, error) {
 	return exec.Command(filepath.Join(harness.Root(), "sdk", "python", "venv")).Output()

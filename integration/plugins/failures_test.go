@@ -19,7 +19,7 @@ import (
 
 var buildFlaky = sync.OnceValues(func() (string, error) {
 	dir := filepath.Join(harness.Root(), "bin", "plugins")
-	if out, err := exec.Command("go", "build", "-o", filepath.Join(dir, "starload-plugin-flaky"), "./testdata/flaky").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-ldflags=-s", "-o", filepath.Join(dir, "starload-plugin-flaky"), "./testdata/flaky").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, out)
 	}
 	return dir, nil
@@ -46,18 +46,6 @@ facts:
 func expectEachOnce(p *harness.Project) {
 	p.T.Helper()
 	p.Expect("select count(*), count(distinct n), max(n) from fact_numbers join dim_number using (number_key, n)", "1000|1000|1000")
-}
-
-func waitForLog(p *harness.Project, run *harness.Process, text string) {
-	p.T.Helper()
-	p.Eventually("the log says "+text, func() bool {
-		select {
-		case <-run.Ended():
-			p.T.Fatalf("the run has ended:\n%s", run.Log())
-		default:
-		}
-		return strings.Contains(run.Log(), text)
-	})
 }
 
 // processes returns the command lines of the live processes that the test picks, by id.
@@ -87,6 +75,7 @@ func waitUntilGone(t *testing.T, p *harness.Project, children map[int]string) {
 }
 
 func TestASourceThatFailsOnceLosesAndRepeatsNothing(t *testing.T) {
+	t.Parallel()
 	for act, want := range map[string]string{"crash": "crashed (exit status 3)", "hang": "hung", "freeze": "hung", "garble": "malformed Arrow"} {
 		t.Run(act, func(t *testing.T) {
 			t.Parallel()
@@ -124,7 +113,7 @@ func TestAStreamRestartsItsPluginAndDrainsOnASignal(t *testing.T) {
 	t.Parallel()
 	p := numbers(t, harness.DuckDB(t), "stream: true, act: crash, times: 3", "", "isolation: process")
 	run := p.Start("run")
-	waitForLog(p, run, "all sent")
+	run.AwaitLog("all sent")
 	children := childrenOf(t, run)
 	for id := range children { // as a service manager does
 		require.NoError(t, syscall.Kill(id, syscall.SIGTERM))
@@ -151,10 +140,10 @@ func TestASecondSignalForces(t *testing.T) {
 	t.Parallel()
 	p := numbers(t, harness.DuckDB(t), "", "{plugin: flaky, act: hang}", "")
 	run := p.Start("run")
-	waitForLog(p, run, "about to hang")
+	run.AwaitLog("about to hang")
 	children := childrenOf(t, run)
 	run.Signal(os.Interrupt)
-	waitForLog(p, run, "signal again")
+	run.AwaitLog("signal again")
 	run.Signal(os.Interrupt)
 	require.Equal(t, 1, run.Wait().Status)
 	waitUntilGone(t, p, children)
@@ -165,7 +154,7 @@ func TestAKilledEngineLeavesNoPluginAndRunsAgainAtOnce(t *testing.T) {
 	harness.Each(t, func(t *testing.T, p *harness.Project) {
 		numbers(t, p, "act: freeze, times: 1", "{plugin: file, path: out, format: jsonl}", "isolation: process")
 		run := p.Start("run")
-		waitForLog(p, run, "about to freeze")
+		run.AwaitLog("about to freeze")
 		children := childrenOf(t, run)
 		run.Kill()
 		p.Run()
@@ -175,6 +164,15 @@ func TestAKilledEngineLeavesNoPluginAndRunsAgainAtOnce(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, 1000, lines)
 	})
+}
+
+func killChildren(t *testing.T, run *harness.Process, kind string) (killed int) {
+	for id, command := range childrenOf(t, run) {
+		if strings.Contains(command, " plugin "+kind+" ") && syscall.Kill(id, syscall.SIGKILL) == nil {
+			killed++
+		}
+	}
+	return killed
 }
 
 func TestAStreamOutlivesEachKindOfChild(t *testing.T) {
@@ -197,18 +195,12 @@ facts:
 		run := p.Start("run", "--verbose")
 		victims := []string{"nothing", "source", "scd", "lookup", "sink", "warehouse"}
 		for n, victim := range victims {
-			killed := 0
-			for id, command := range childrenOf(t, run) {
-				if strings.Contains(command, " plugin "+victim+" ") {
-					require.NoError(t, syscall.Kill(id, syscall.SIGKILL))
-					killed++
-				}
-			}
-			require.Equal(t, n > 0, killed > 0, victim)
+			// A failed commit closes the key map, whose child is then gone until the retry.
+			p.Eventually("there is a child for "+victim, func() bool { return killChildren(t, run, victim) > 0 || n == 0 })
 			p.Write(fmt.Sprintf("stores/%d.csv", n), fmt.Sprintf("store,city\nS%d,Bergen\n", n))
 			p.Write(fmt.Sprintf("sales/%d.csv", n), fmt.Sprintf("n,store\n%d,S%d\n", n, n))
 			p.Eventually("a sale loads after the death of "+victim, func() bool {
-				waitForLog(p, run, "")
+				run.AwaitLog("")
 				lines, _ := countLines(filepath.Join(p.Dir, "out"))()
 				return lines == n+1
 			})

@@ -3,9 +3,7 @@ package plugins_test
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -18,23 +16,21 @@ import (
 // followGuide runs the commands under a heading of docs/plugins.md, and returns what they print.
 // The code that it shows must be in the given file.
 func followGuide(t *testing.T, p *harness.Project, heading, file string) string {
-	guide, err := os.ReadFile(filepath.Join(harness.Root(), "docs", "plugins.md"))
-	require.NoError(t, err)
-	_, section, found := strings.Cut(string(guide), "# "+heading+"\n")
+	_, section, found := strings.Cut(p.Read(filepath.Join(harness.Root(), "docs", "plugins.md")), "# "+heading+"\n")
 	require.True(t, found, heading)
 	section, _, _ = strings.Cut(section, "\n##")
 	var commands string
 	var shown []string
-	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(section, -1) {
-		if block[1] == "sh" {
-			commands += block[2]
+	for _, block := range harness.Blocks(section) {
+		if block.Language == "sh" {
+			commands += block.Text
 		} else {
-			shown = append(shown, block[2])
+			shown = append(shown, block.Text)
 		}
 	}
 	printed := shell(t, p, commands)
 	for _, code := range shown {
-		require.Contains(t, shell(t, p, "cat "+file), code)
+		require.Contains(t, p.Read(file), code)
 	}
 	return printed
 }
@@ -43,7 +39,7 @@ func followGuide(t *testing.T, p *harness.Project, heading, file string) string 
 func followReadme(t *testing.T, top *harness.Project, lang, kind, members string) {
 	shell(t, top, fmt.Sprintf("rm -rf shop; starload plugins new my-own --kind %s --lang %s --dir shop", kind, lang))
 	p := &harness.Project{T: t, Dir: filepath.Join(top.Dir, "shop"), Env: top.Env}
-	require.Contains(t, shell(t, p, `eval "$(sed -n '/^...sh$/,/^...$/p' README.md | sed '1d;$d')"`), "ok    takes its settings")
+	require.Contains(t, shell(t, p, harness.Blocks(p.Read("README.md"))[0].Text), "ok    takes its settings")
 	p.Expect("select count(*) from dim_product where product_key > 0", members)
 	if kind == "sink" {
 		require.Equal(t, "2", strings.TrimSpace(shell(t, p, "wc -l < rows.jsonl")))

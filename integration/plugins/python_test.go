@@ -107,7 +107,7 @@ facts:
     source: {command: [sh, -c, "python3 plugin.py; exit"], password: hunter2}
     columns: {n: int}`)
 	run := p.Start("run")
-	waitForLog(p, run, `level=WARN msg="waiting with ********"`)
+	run.AwaitLog(`level=WARN msg="waiting with \*{8}"`)
 	run.Signal(syscall.SIGTERM)
 	result := run.Wait()
 	require.Zero(t, result.Status, result.Stderr)
@@ -115,7 +115,7 @@ facts:
 	p.Expect("select n from fact_ticks", "1")
 
 	run = p.Start("run")
-	waitForLog(p, run, "waiting with")
+	run.AwaitLog("waiting with")
 	shells := childrenOf(t, run)
 	pythons := processes(t, func(_, parent int) bool { return shells[parent] != "" })
 	run.Kill()

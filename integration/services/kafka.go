@@ -34,11 +34,7 @@ func OwnKafka(t testing.TB) *Server {
 func SecureKafka(t testing.TB, properties string) (plain, ssl, sasl string) {
 	t.Helper()
 	for _, address := range []*string{&ssl, &sasl} {
-		port, err := freePort()
-		if err != nil {
-			t.Fatal(err)
-		}
-		*address = fmt.Sprint("127.0.0.1:", port)
+		*address = fmt.Sprint("127.0.0.1:", FreePort(t))
 	}
 	own := kafka
 	own.create = func(s *Server) error { return createKafka(s, ",SSL://"+ssl+",SASL_SSL://"+sasl, properties) }
@@ -215,14 +211,4 @@ func stopKafka(s *Server) error {
 		}
 	}
 	return fmt.Errorf("the broker, process %d, does not stop", pid)
-}
-
-// eventually waits for a condition, for as long as a busy machine may need to start Java.
-func eventually(holds func() bool) bool {
-	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		if holds() {
-			return true
-		}
-	}
-	return false
 }

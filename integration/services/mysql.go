@@ -100,12 +100,14 @@ func stopMySQL(s *Server) error {
 	if err := askMySQL(s, "SHUTDOWN"); err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(mysqlPatience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if _, err := os.Stat(filepath.Join(s.Dir, "pid")); errors.Is(err, os.ErrNotExist) {
-			return nil
-		}
+	gone := eventually(func() bool {
+		_, err := os.Stat(filepath.Join(s.Dir, "pid"))
+		return errors.Is(err, os.ErrNotExist)
+	})
+	if !gone {
+		return errors.New("mysqld did not stop")
 	}
-	return errors.New("mysqld did not stop")
+	return nil
 }
 
 func askMySQL(s *Server, statement string) error {

@@ -29,16 +29,6 @@ func OwnRedis(t testing.TB, config ...string) *Server {
 	return own.throwaway(t)
 }
 
-// FreePort returns a port of 127.0.0.1 on which nothing listens.
-func FreePort(t testing.TB) int {
-	t.Helper()
-	port, err := freePort()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return port
-}
-
 var redis = service{
 	name:     "redis",
 	variable: "STARLOAD_TEST_REDIS",
@@ -74,7 +64,7 @@ func startRedis(s *Server) error {
 	if err := s.run("redis-server", args...); err != nil {
 		return err
 	}
-	if !soon(func() bool { return redisListens(s) }) {
+	if !eventually(func() bool { return redisListens(s) }) {
 		log, _ := os.ReadFile(filepath.Join(s.Dir, "log")) // there may be none
 		return fmt.Errorf("redis-server did not start:\n%s", log)
 	}
@@ -85,7 +75,7 @@ func stopRedis(s *Server) error {
 	if err := s.Signal(syscall.SIGKILL); err != nil {
 		return err
 	}
-	if !soon(func() bool { return !redisAccepts(s) }) {
+	if !eventually(func() bool { return !redisAccepts(s) }) {
 		return errors.New("redis-server did not stop")
 	}
 	return os.Remove(filepath.Join(s.Dir, "pid"))
@@ -116,13 +106,4 @@ func redisListens(s *Server) bool {
 func redisAccepts(s *Server) bool {
 	conn, err := net.DialTimeout("tcp", fmt.Sprint("127.0.0.1:", s.Port), time.Minute)
 	return err == nil && conn.Close() == nil
-}
-
-func soon(holds func() bool) bool {
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if holds() {
-			return true
-		}
-	}
-	return false
 }

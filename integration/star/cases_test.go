@@ -27,6 +27,7 @@ import (
 //	sql               each line is a statement to run
 //	rows              the first line is a query, and the rest are its rows in any order
 func TestCases(t *testing.T) {
+	t.Parallel()
 	files, err := filepath.Glob("testdata/*.txt")
 	if err != nil || len(files) == 0 {
 		t.Fatal("no cases: ", err)

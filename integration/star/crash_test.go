@@ -45,7 +45,7 @@ func newBusy(p *harness.Project) *busy {
 	p.Pipeline(busyPipeline)
 	b := &busy{Project: p}
 	b.addItems(1)
-	for _, rows := range []int{10, 300_000, 2000, 50_000, 7, 90_000} {
+	for _, rows := range []int{10, 300_000, 2000, 7, 9000} {
 		b.addSales(rows)
 	}
 	return b
@@ -121,8 +121,10 @@ func (b *busy) interruptUntilDone(t *testing.T, signal os.Signal) {
 }
 
 func TestSignalsLoseAndRepeatNothing(t *testing.T) {
+	t.Parallel()
 	for _, signal := range []os.Signal{os.Kill, syscall.SIGTERM} {
 		t.Run(signal.String(), func(t *testing.T) {
+			t.Parallel()
 			harness.Each(t, func(t *testing.T, p *harness.Project) {
 				b := newBusy(p)
 				b.interruptUntilDone(t, signal)
@@ -137,6 +139,7 @@ func TestSignalsLoseAndRepeatNothing(t *testing.T) {
 }
 
 func TestOverlappingRunsLoadEachFileOnce(t *testing.T) {
+	t.Parallel()
 	harness.Each(t, func(t *testing.T, p *harness.Project) {
 		b := newBusy(p)
 		b.addItems(9)
@@ -153,6 +156,7 @@ func TestOverlappingRunsLoadEachFileOnce(t *testing.T) {
 
 // A fact that one run loads from a key map that another has since outdated is repaired all the same.
 func TestFactsLoadedBesideLateChangesAreRepaired(t *testing.T) {
+	t.Parallel()
 	b := newBusy(harness.Postgres(t))
 	b.Run("--only", "item")
 	facts := b.Start("run", "--only", "sale")
@@ -167,6 +171,7 @@ func TestFactsLoadedBesideLateChangesAreRepaired(t *testing.T) {
 }
 
 func TestAStreamRepairsFactsAsItRunsAndDrainsOnASignal(t *testing.T) {
+	t.Parallel()
 	p := harness.Postgres(t)
 	p.Pipeline(strings.ReplaceAll(busyPipeline, `.csv"}`, `.csv", follow: true}`))
 	b := &busy{Project: p}

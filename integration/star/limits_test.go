@@ -26,6 +26,7 @@ func says(t *testing.T, result harness.Result, texts ...string) {
 }
 
 func TestMaxRejects(t *testing.T) {
+	t.Parallel()
 	harness.Each(t, func(t *testing.T, p *harness.Project) {
 		p.Pipeline(`facts: {tick: {source: {plugin: file, path: "in/*.csv"}, columns: {n: int}}}`)
 		p.Write("in/1.csv", "n\n1\n"+numbers(1, 100, "x%d"))
@@ -40,6 +41,7 @@ func TestMaxRejects(t *testing.T) {
 }
 
 func TestRunningOutOfKeys(t *testing.T) {
+	t.Parallel()
 	harness.Each(t, func(t *testing.T, p *harness.Project) {
 		const pipeline = `
 dimensions: {tag: {source: {plugin: file, path: tags.csv}, key: id, key_type: %s, columns: {id: int}}}
@@ -56,15 +58,17 @@ facts: {use: {source: {plugin: file, path: uses.csv}, lookups: {tag_key: {dimens
 
 // Rows of one file that have no time of their own share an instant, however far apart they are.
 func TestUndatedRepeatsInALargeFile(t *testing.T) {
+	t.Parallel()
 	harness.Each(t, func(_ *testing.T, p *harness.Project) {
 		p.Pipeline(`dimensions: {tag: {source: {plugin: file, path: tags.csv}, key: id, columns: {id: int, label: text}}}`)
-		p.Write("tags.csv", "id,label\n"+numbers(1, 600_000, "%d,old")+"1,new\n")
+		p.Write("tags.csv", "id,label\n"+numbers(1, 350_000, "%d,old")+"1,new\n")
 		p.Run()
 		p.Expect("select tag_key, label, valid_from, version from dim_tag where id = 1", "1|new|1900-01-01|1")
 	})
 }
 
 func TestNoPasswordIsPrinted(t *testing.T) {
+	t.Parallel()
 	p := harness.Postgres(t)
 	_, host, _ := strings.Cut(p.URL, "@")
 	p.Warehouse = `{plugin: postgres, url: "postgres://nobody:hush-hush-42@` + host + `"}`

@@ -121,3 +121,35 @@ func TestDuckDBTakesAWideTable(t *testing.T) {
 	check(t, begin(t, w).Scan(t.Context(), "wide", fields, sdk.Filter{}, discard))
 	wantResult(t, w, "SELECT count(c1199) FROM wide", rows)
 }
+
+// Whole row groups go in on several threads, and the rows around them on one.
+func TestDuckDBAppendsAcrossRowGroups(t *testing.T) {
+	const rows, step = 500_000, 70_001
+	note := field("note", column.Text)
+	notes := column.NewBuilder(note.Type, rows)
+	for n := range rows {
+		if n%3 == 0 {
+			notes.AppendNull()
+		} else {
+			notes.AppendText(fmt.Sprint("too long to be inlined ", n))
+		}
+	}
+	all := column.Record([]column.Field{number, note}, numbers(rows).Column(0), notes.Finish())
+	appendAll := func(tx sdk.Tx, table string) (err error) {
+		for from := int64(0); from < rows && err == nil; from += step {
+			if err = tx.Append(t.Context(), table, all.NewSlice(from, min(from+step, rows))); from == step {
+				err = errors.Join(err, tx.Scan(t.Context(), table, []column.Field{number}, sdk.Filter{}, discard))
+			}
+		}
+		return err
+	}
+	w := duckdbPlace(t).open(t)
+	check(t, ensure(t, w, tableOf("notes", number, note)))
+	check(t, commit(t, w, func(tx sdk.Tx) error { return appendAll(tx, "notes") }))
+	const sql = "SELECT count(*), count(DISTINCT n), count(*) FILTER (note = 'too long to be inlined ' || n) FROM notes"
+	wantResult(t, w, sql, fmt.Sprint(rows, rows, rows*2/3))
+
+	query(t, w, "CREATE TABLE picky (n BIGINT CHECK (n != 300000), note VARCHAR)")
+	wantFatal(t, commit(t, w, func(tx sdk.Tx) error { return appendAll(tx, "picky") }), "picky", "CHECK")
+	wantResult(t, w, "SELECT count(*) FROM picky", 0)
+}

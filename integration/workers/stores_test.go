@@ -125,7 +125,8 @@ func TestAPinnedMapThatWouldNotFitIsRefused(t *testing.T) {
 	s.Env = []string{"GOMEMLIMIT=64MiB"}
 	require.Regexp(t, "more than the 32 MiB .* GOMEMLIMIT.*plugin: disk.*plugin: redis", s.Do(1, "run").Stderr)
 	s.Expect("select count(*) from dim_item where item_key > 0", "0")
-	require.Regexp(t, `plugin=disk members=20000 bytes=\d`, s.Run("--set", "dimensions.item.key_map=disk").Stderr)
+	s.Run("--set", "dimensions.item.key_map=disk")
+	s.Expect("select count(*) from dim_item where item_key > 0", "20000")
 }
 
 func TestMistakesInTheRedisBlock(t *testing.T) {

@@ -75,8 +75,10 @@ func (c Chunker) Measure(in Input, origin string) (length int64, err error) {
 
 const (
 	minChunk = 128 << 10
-	maxChunk = 4 << 20
-	maxLines = 2 * BatchRows
+	// A chunk is passed over several times, so it should fit a core's cache. Only one that would have few lines grows.
+	cachedChunk, fewLines = 1 << 20, 1024
+	maxChunk              = 4 << 20
+	maxLines              = 2 * BatchRows
 )
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -129,7 +131,7 @@ func (s *splitter) decode(chunk Chunk) (*sdk.Batch, error) {
 
 // read fills the buffer with the next chunk.
 func (s *splitter) read(buffer *[]byte) (Chunk, error) {
-	data, end := (*buffer)[:0], 0
+	data, end := slices.Grow((*buffer)[:0], s.size+s.size/8), 0 // with room for what a decoder appends
 	data = append(data, s.rest...)
 	for want := max(len(data), s.size); end == 0; want = min(2*want, MaxRecord+1) {
 		if !s.ended {
@@ -155,7 +157,8 @@ func (s *splitter) read(buffer *[]byte) (Chunk, error) {
 	end = len(chunk.Data)
 	*buffer, s.rest, s.done = data, append(s.rest[:0], data[end:]...), s.ended && end == len(data)
 	s.line, chunk.Last = s.line+int64(chunk.Lines), s.done
-	s.size = min(max(end/(chunk.Lines+1)*BatchRows, minChunk), maxChunk)
+	line := end / (chunk.Lines + 1)
+	s.size = max(minChunk, min(line*BatchRows, cachedChunk), min(line*fewLines, maxChunk))
 	return chunk, nil
 }
 

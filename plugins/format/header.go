@@ -1,6 +1,10 @@
 package format
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/starload/starload/sdk"
+)
 
 // MaxTitleRows is the most rows, empty ones aside, that may stand above a table's header.
 const MaxTitleRows = 50
@@ -18,12 +22,12 @@ func (r Request) Rate(cells []string) Rating {
 	folded := make(map[string]bool, len(cells))
 	for _, cell := range cells {
 		if strings.TrimSpace(cell) != "" {
-			folded[Fold(cell)] = true
+			folded[sdk.FoldName(cell)] = true
 		}
 	}
 	rating := Rating{Complete: true, names: min(len(folded), 2)}
 	for _, f := range r.Fields {
-		if folded[Fold(f.Name)] {
+		if folded[sdk.FoldName(f.Name)] {
 			rating.matches++
 		} else if !f.Optional {
 			rating.Complete = false

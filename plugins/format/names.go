@@ -4,31 +4,19 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 	"github.com/starload/starload/sdk/settings"
 )
 
-// Fold returns what is left of a name when case, spaces, hyphens and underscores are ignored.
-func Fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || r == '_' || unicode.IsSpace(r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, norm.NFKC.String(name))
-}
-
 // Match returns the index of the name that stands for a field, or -1. The field's exact name wins over one that only
 // folds to the same. Two that match equally well are an error.
 func Match(names []string, field string) (int, error) {
-	folded := Fold(field)
+	folded := sdk.FoldName(field)
 	for _, matches := range []func(string) bool{
 		func(name string) bool { return name == field },
-		func(name string) bool { return folded != "" && Fold(name) == folded },
+		func(name string) bool { return folded != "" && sdk.FoldName(name) == folded },
 	} {
 		found := -1
 		for i, name := range names {

@@ -141,10 +141,22 @@ func (b *Builder) Finish() arrow.Array {
 // Ints returns an array of an integer, Date or Timestamp kind.
 func Ints(kind Kind, values ...int64) arrow.Array {
 	b := NewBuilder(kind.Type(), len(values))
-	for _, v := range values {
-		b.AppendInt(v)
+	switch b.data, b.length = b.data[:cap(b.data)], len(values); b.width {
+	case 8:
+		narrow[int64](b.data, values)
+	case 4:
+		narrow[int32](b.data, values)
+	default:
+		narrow[int16](b.data, values)
 	}
 	return b.Finish()
+}
+
+func narrow[T int16 | int32 | int64](data []byte, values []int64) {
+	out := arrow.GetData[T](data)[:len(values)]
+	for i, value := range values {
+		out[i] = T(value)
+	}
 }
 
 // Texts returns a Text array.

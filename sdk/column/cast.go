@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"strconv"
+	"time"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -22,6 +23,9 @@ func Cast(a arrow.Array, t Type, d Dialect) (arrow.Array, []Fault) {
 		if a.Dictionary().Len() <= a.Len() {
 			return castDictionary(a, t, d)
 		}
+	}
+	if times, ok := a.(*array.Timestamp); ok && t.Kind == Timestamp {
+		a = asInstants(times, d.Zone)
 	}
 	from, known := TypeOf(a.DataType())
 	if known && from == t && fits(View(a)) {
@@ -48,30 +52,53 @@ func Cast(a arrow.Array, t Type, d Dialect) (arrow.Array, []Fault) {
 
 // fits reports whether all of v's values are ones that its type allows.
 func fits(v *Vector) bool {
-	all := func(good func(i int) bool) bool {
+	switch v.Type.Kind {
+	case Text:
 		for i := range v.length {
-			if !good(i) && !v.IsNull(i) {
+			if v.Offsets[i] == v.Offsets[i+1] && !v.IsNull(i) {
 				return false
 			}
 		}
-		return true
-	}
-	switch v.Type.Kind {
-	case Text:
-		return allText(v) && all(func(i int) bool { return v.Offsets[i] < v.Offsets[i+1] })
+		return allText(v)
 	case Double:
-		nan := int64(math.Float64bits(math.NaN()))
-		return all(func(i int) bool { return v.Int(i) == nan || v.Int(i) != math.MinInt64 && !math.IsNaN(v.Float(i)) })
+		const negativeZero = 1 << 63
+		for i, value := range arrow.GetData[float64](v.Data) {
+			if bits := math.Float64bits(value); (bits == negativeZero || math.IsNaN(value) && bits != math.Float64bits(math.NaN())) && !v.IsNull(i) {
+				return false
+			}
+		}
 	case Decimal:
 		most := decimal128.GetMaxValue(v.Type.Precision)
 		least := most.Negate()
-		return all(func(i int) bool { return !most.Less(v.Decimal(i)) && !v.Decimal(i).Less(least) })
+		for i, value := range arrow.GetData[decimal128.Num](v.Data) {
+			if (most.Less(value) || value.Less(least)) && !v.IsNull(i) {
+				return false
+			}
+		}
 	case Date:
-		return all(func(i int) bool { return v.Int(i) >= firstDay && v.Int(i) <= lastDay })
+		return within[int32](v, firstDay, lastDay)
 	case Timestamp:
-		return all(func(i int) bool { return v.Int(i) >= firstDay*MicrosPerDay && v.Int(i) < (lastDay+1)*MicrosPerDay })
+		return within[int64](v, firstDay*MicrosPerDay, (lastDay+1)*MicrosPerDay-1)
 	}
 	return true
+}
+
+func within[T int32 | int64](v *Vector, least, most T) bool {
+	for i, value := range arrow.GetData[T](v.Data) {
+		if (value < least || value > most) && !v.IsNull(i) {
+			return false
+		}
+	}
+	return true
+}
+
+// asInstants relabels timestamps that hold what a Timestamp column does: microseconds since 1970 in UTC.
+func asInstants(a *array.Timestamp, zone *time.Location) arrow.Array {
+	t, data := a.DataType().(*arrow.TimestampType), a.Data()
+	if t.Unit != arrow.Microsecond || t.TimeZone == "" && zone != nil && zone != time.UTC || arrow.TypeEqual(t, layouts[Timestamp]) {
+		return a
+	}
+	return array.MakeFromData(array.NewData(layouts[Timestamp], data.Len(), data.Buffers(), nil, a.NullN(), data.Offset()))
 }
 
 // allText reports whether each value satisfies IsText: they do if all of them together do, and none splits a character.
@@ -120,6 +147,11 @@ func integers[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32](c *Conve
 	return func(i int) error { return c.Int(int64(a.Value(i))) }
 }
 
+func decimals(c *Converter, a arrow.Array, value func(i int) decimal128.Num) func(int) error {
+	scale := a.DataType().(arrow.DecimalType).GetScale()
+	return func(i int) error { return c.decimal(value(i), scale) }
+}
+
 // reader returns a function that appends value i of a, which is not null.
 func (c *Converter) reader(a arrow.Array) func(i int) error {
 	switch a := a.(type) {
@@ -136,7 +168,7 @@ func (c *Converter) reader(a arrow.Array) func(i int) error {
 			return convert(i)
 		}
 	case *array.Boolean:
-		return func(i int) error { return c.number(strconv.AppendBool(c.text[:0], a.Value(i))) }
+		return func(i int) error { return c.bool(a.Value(i)) }
 	case *array.Int8:
 		return integers(c, a)
 	case *array.Int16:
@@ -159,6 +191,12 @@ func (c *Converter) reader(a arrow.Array) func(i int) error {
 		return func(i int) error { return c.float(float64(a.Value(i)), 32) }
 	case *array.Float64:
 		return func(i int) error { return c.float(a.Value(i), 64) }
+	case *array.Decimal32:
+		return decimals(c, a, func(i int) decimal128.Num { return decimalOf(int64(a.Value(i))) })
+	case *array.Decimal64:
+		return decimals(c, a, func(i int) decimal128.Num { return decimalOf(int64(a.Value(i))) })
+	case *array.Decimal128:
+		return decimals(c, a, a.Value)
 	case valuesOf[string]:
 		return func(i int) error { return c.Parse(bytesOf(a.Value(i))) }
 	case valuesOf[[]byte]:

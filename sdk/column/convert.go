@@ -2,7 +2,6 @@ package column
 
 import (
 	"bytes"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -41,6 +40,8 @@ type Converter struct {
 	dialect Dialect
 	clock   clock
 	pattern pattern
+	plain   plainParser
+	lone    [1]Span  // scratch for a value as a cell
 	digits  [96]byte // scratch for a number's digits
 	text    []byte   // scratch for a typed value's text
 }
@@ -50,7 +51,7 @@ func NewConverter(t Type, d Dialect, rows int) *Converter {
 	if d.Zone == nil {
 		d.Zone = time.UTC
 	}
-	return &Converter{b: NewBuilder(t, rows), dialect: d, clock: clock{zone: d.Zone}, pattern: newPattern(d.Format)}
+	return &Converter{b: NewBuilder(t, rows), dialect: d, clock: clock{zone: d.Zone}, pattern: newPattern(d.Format), plain: plainParserOf(t, d)}
 }
 
 // Type returns the type that values are converted to.
@@ -67,7 +68,14 @@ func (c *Converter) Finish() arrow.Array { return c.b.Finish() }
 
 // Parse appends the value that text spells. Empty text is null. Text is kept as it is; other types ignore the blanks
 // around a value.
-func (c *Converter) Parse(text []byte) error { return c.settle(text, c.parse(text, c.marks())) }
+func (c *Converter) Parse(text []byte) error {
+	if c.lone[0].End = uint32(len(text)); c.plain(c, text, c.lone[:]) == 1 {
+		return nil
+	}
+	return c.parseSpelled(text)
+}
+
+func (c *Converter) parseSpelled(text []byte) error { return c.settle(text, c.parse(text, c.marks())) }
 
 // ParseNumber is Parse for a number that a program wrote, as in JSON: its point is a decimal point in any dialect.
 func (c *Converter) ParseNumber(text []byte) error { return c.settle(text, c.parse(text, pointMarks)) }
@@ -161,29 +169,6 @@ func (c *Converter) parseBool(text []byte) error {
 		return errors.New("is not a boolean, such as true, false, yes, no, 1 or 0")
 	}
 	return nil
-}
-
-func (c *Converter) parseUUID(text []byte) error {
-	if len(text) > 2 && text[0] == '{' && text[len(text)-1] == '}' {
-		text = text[1 : len(text)-1]
-	}
-	if len(text) == 36 && text[8] == '-' && text[13] == '-' && text[18] == '-' && text[23] == '-' {
-		var digits [32]byte
-		copy(digits[0:], text[:8])
-		copy(digits[8:], text[9:13])
-		copy(digits[12:], text[14:18])
-		copy(digits[16:], text[19:23])
-		copy(digits[20:], text[24:])
-		text = digits[:]
-	}
-	var id [16]byte
-	if len(text) == 2*len(id) {
-		if _, err := hex.Decode(id[:], text); err == nil {
-			c.b.AppendBytes(id[:])
-			return nil
-		}
-	}
-	return errors.New("is not a UUID")
 }
 
 // indexFold finds text among words, in any letter case.

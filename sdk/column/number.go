@@ -2,6 +2,7 @@ package column
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -63,6 +64,45 @@ func plainNumber(text []byte, point byte) (value int64, scale int, ok bool) {
 	if len(text) == 0 || len(text) > plainDigits {
 		return 0, 0, false
 	}
+	if len(text) <= 8 && cap(text) >= 8 {
+		value, scale, ok = shortNumber(binary.LittleEndian.Uint64(text[:8]), len(text), point)
+	} else {
+		value, scale, ok = longNumber(text, point)
+	}
+	if negative {
+		value = -value
+	}
+	return value, scale, ok
+}
+
+// shortNumber reads the first bytes of a word all at once: a loop over them would be mispredicted as lengths vary.
+func shortNumber(word uint64, length int, point byte) (value int64, scale int, ok bool) {
+	const zeros, overNine, high = 0x3030303030303030, 0x7676767676767676, 0x8080808080808080
+	word = (word ^ zeros) << (uint(64-8*length) & 63)
+	if others := (word | (word + overNine)) & high; others != 0 {
+		at := uint(bits.TrailingZeros64(others)) & 56
+		if others&(others-1) != 0 || byte(word>>at) != point^'0' || at == 56 {
+			return 0, 0, false
+		}
+		before := uint64(1)<<at - 1
+		word, scale = word&before<<8|word&^(before<<8|0xff), int(7-at/8)
+	}
+	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
+	word = (word*100 + word>>16) & 0x0000ffff0000ffff
+	return int64(uint32(word*10000 + word>>32)), scale, true
+}
+
+// longNumber reads two words if that will do, and else a digit at a time.
+func longNumber(text []byte, point byte) (value int64, scale int, ok bool) {
+	if front := len(text) - 8; 0 < front && front <= 8 {
+		high, highScale, highOK := shortNumber(binary.LittleEndian.Uint64(text), front, point)
+		low, scale, ok := shortNumber(binary.LittleEndian.Uint64(text[front:]), 8, point)
+		if ok && highOK && highScale == 0 {
+			return high*powersOfTen[8-min(scale, 1)] + low, scale, true
+		} else if ok && highOK && scale == 0 {
+			return high*powersOfTen[8] + low, highScale + 8, true
+		}
+	}
 	for i, char := range text {
 		if digit := char - '0'; digit < 10 {
 			value = value*10 + int64(digit)
@@ -71,9 +111,6 @@ func plainNumber(text []byte, point byte) (value int64, scale int, ok bool) {
 		} else {
 			return 0, 0, false
 		}
-	}
-	if negative {
-		value = -value
 	}
 	return value, scale, true
 }

@@ -1,15 +1,18 @@
 package column
 
 import (
+	"encoding/hex"
 	"math"
 	"math/big"
 	"math/rand/v2"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/width"
 )
 
 var programNumber = regexp.MustCompile(`^-?\d+(\.\d+)?(e-?\d{1,2})?$`)
@@ -19,6 +22,8 @@ func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		"", "-12.50", "999999999999999999", "1,234.5e-2", "0.1234567890123456", "2026-01-13", "2026-11-01T01:30:00.5+01:00",
 		"13 Jan 2026 9:30 pm", `{"a":[1e2,"\n"]}`, "yes", "0123abcd00004000800000000000000f",
+		"123456789", "1234.56789", "1.234567891", "1.23456.789", "12345678.12345678", "1.12345678", "7", "12345678", "1234567.", ".1234567", "1.2.3", "-0,5", "1é", "12:", "TRUE", "0123ABCD-ef00-4000-8000-00000000009F",
+		"0123abcg00004000800000000000000f", "0123abc:-0000-4000-8000-00000000000f", "\x10123abcd0004000800000000000000f",
 	} {
 		f.Add(seed)
 	}
@@ -33,11 +38,11 @@ func FuzzParse(f *testing.F) {
 		for _, typ := range types {
 			for _, d := range dialects {
 				one := NewConverter(typ, d, 1)
-				err := one.Parse([]byte(text))
+				err := one.parseSpelled([]byte(text))
 				value := one.Finish()
 				if IsText([]byte(text)) {
 					bulk := NewConverter(typ, d, 1)
-					faults := bulk.ParseCells([]byte(text), []Span{{0, uint32(len(text))}})
+					faults := bulk.ParseCells([]byte(text+"12345678"), []Span{{0, uint32(len(text))}})
 					require.Equal(t, err != nil, len(faults) == 1, typ)
 					require.Equal(t, printed(value), printed(bulk.Finish()), typ)
 				}
@@ -59,6 +64,11 @@ func FuzzParse(f *testing.F) {
 func compareWithLibrary(t *testing.T, text string, v *Vector) {
 	if at, err := time.Parse(time.RFC3339Nano, text); err == nil && v.Type.Kind == Timestamp {
 		require.Equal(t, at.UnixMicro(), v.Int(0))
+	}
+	if v.Type.Kind == UUID {
+		want, err := hex.DecodeString(strings.NewReplacer("-", "", "{", "", "}", "").Replace(strings.TrimSpace(width.Fold.String(text))))
+		require.NoError(t, err)
+		require.Equal(t, want, v.Bytes(0))
 	}
 	if !programNumber.MatchString(text) {
 		return

@@ -2,7 +2,6 @@ package column
 
 import (
 	"bytes"
-	"encoding/hex"
 	"math"
 	"strconv"
 	"time"
@@ -93,12 +92,4 @@ func appendDecimal(dst []byte, value decimal128.Num, scale int32) []byte {
 		return append(append(append(dst, digits[:whole]...), '.'), digits[whole:]...)
 	}
 	return append(appendZeros(append(dst, "0."...), -whole), digits...)
-}
-
-func appendUUID(dst, id []byte) []byte {
-	dst = hex.AppendEncode(dst, id[:4])
-	for _, part := range [...][]byte{id[4:6], id[6:8], id[8:10], id[10:]} {
-		dst = hex.AppendEncode(append(dst, '-'), part)
-	}
-	return dst
 }

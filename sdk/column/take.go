@@ -3,6 +3,7 @@ package column
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 )
 
 // Take returns the values of a at rows, in that order; a negative row gives null.
@@ -15,23 +16,54 @@ func Take(a arrow.Array, rows []int32) arrow.Array {
 	}
 	v := View(a)
 	b := NewBuilder(v.Type, len(rows))
-	if v.Width == 0 {
-		size := 0
-		for _, row := range rows {
-			if row >= 0 {
-				size += int(v.Offsets[row+1] - v.Offsets[row])
-			}
-		}
-		b.Reserve(size)
-	}
-	for _, row := range rows {
-		if row < 0 {
-			b.AppendNull()
-		} else {
-			b.AppendFrom(v, int(row))
-		}
+	switch v.Width {
+	case 0:
+		b.takeText(v, rows)
+	case 1:
+		gather[byte](b, v, rows)
+	case 2:
+		gather[int16](b, v, rows)
+	case 4:
+		gather[int32](b, v, rows)
+	case 8:
+		gather[int64](b, v, rows)
+	default:
+		gather[decimal128.Num](b, v, rows)
 	}
 	return b.Finish()
+}
+
+// gather fills an empty builder that has room for the rows, whose values are as wide as a T.
+func gather[T arrow.FixedWidthType](b *Builder, v *Vector, rows []int32) {
+	b.data, b.length = b.data[:len(rows)*b.width], len(rows)
+	from, to := arrow.GetData[T](v.Data), arrow.GetData[T](b.data)[:len(rows)]
+	for i, row := range rows {
+		if row < 0 || v.IsNull(int(row)) {
+			b.nulls = append(b.nulls, int32(i))
+		} else {
+			to[i] = from[row]
+		}
+	}
+}
+
+func (b *Builder) takeText(v *Vector, rows []int32) {
+	size, offsets := 0, b.offsets[1:len(rows)+1]
+	for i, row := range rows {
+		if row < 0 || v.IsNull(int(row)) {
+			b.nulls = append(b.nulls, int32(i))
+		} else {
+			size += int(v.Offsets[row+1] - v.Offsets[row])
+		}
+		offsets[i] = int32(size)
+	}
+	out, at := make([]byte, size+shortText), 0
+	for i, end := range offsets {
+		if n := int(end) - at; n > 0 {
+			copyText(out, at, v.Data, int(v.Offsets[rows[i]]), n)
+			at += n
+		}
+	}
+	b.data, b.offsets, b.length = out[:size], b.offsets[:len(rows)+1], len(rows)
 }
 
 func consecutive(rows []int32) bool {

@@ -25,6 +25,8 @@ func TestTakeAndConcatKeepValuesAndNullsOfSlices(t *testing.T) {
 		column.Text:     {"a", "", "ccc", "dd"},
 		column.Boolean:  {"true", "", "false", "true"},
 		column.SmallInt: {"-1", "", "3", "4"},
+		column.BigInt:   {"-1", "", "3000000000", "4"},
+		column.UUID:     {"0123abcd-0000-4000-8000-00000000000f", "", "ffffffff-0000-4000-8000-000000000001", "00000000-0000-0000-0000-000000000000"},
 		column.Date:     {"1969-12-31", "", "2026-01-01", "9999-12-31"},
 	} {
 		converter := column.NewConverter(kind.Type(), column.Dialect{}, 12)

@@ -130,6 +130,9 @@ func TypeOf(dt arrow.DataType) (Type, bool) {
 	if d, ok := dt.(*arrow.Decimal128Type); ok {
 		return DecimalType(d.Precision, d.Scale), true
 	}
+	if kind := slices.Index(layouts[:], dt); kind >= 0 { // most arrays have the very same value
+		return Kind(kind).Type(), true
+	}
 	for kind, layout := range layouts {
 		if layout != nil && layout.ID() == dt.ID() && arrow.TypeEqual(layout, dt) {
 			return Kind(kind).Type(), true

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"strconv"
 	"time"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 )
 
 // WallTime is a time that has no zone, such as a database's date or datetime: only what its clock reads counts.
@@ -27,6 +29,14 @@ func (c *Converter) Value(value any) error {
 		return nil
 	case string:
 		return c.Parse(bytesOf(v))
+	case int:
+		return c.Int(int64(v))
+	case int64:
+		return c.Int(v)
+	case float64:
+		return c.float(v, 64)
+	case bool:
+		return c.bool(v)
 	case []byte:
 		return c.binary(v)
 	case [16]byte:
@@ -60,7 +70,7 @@ func (c *Converter) reflected(value any) error {
 	case kind == reflect.String:
 		return c.Value(v.String())
 	case kind == reflect.Bool:
-		return c.number(strconv.AppendBool(c.text[:0], v.Bool()))
+		return c.bool(v.Bool())
 	case v.CanInt():
 		return c.Int(v.Int())
 	case v.CanUint():
@@ -109,7 +119,23 @@ func (c *Converter) Int(value int64) error {
 	if c.b.typ.Kind.IsInteger() && c.appendInt(value) == nil {
 		return nil
 	}
-	return c.number(strconv.AppendInt(c.text[:0], value, 10))
+	return c.decimal(decimalOf(value), 0)
+}
+
+func (c *Converter) bool(value bool) error {
+	if c.b.typ.Kind == Boolean {
+		c.b.AppendBool(value)
+		return nil
+	}
+	return c.number(strconv.AppendBool(c.text[:0], value))
+}
+
+// decimal appends an unscaled value. One that gains digits, or keeps them, needs no trip through text.
+func (c *Converter) decimal(value decimal128.Num, scale int32) error {
+	if t, low := c.b.typ, int64(value.LowBits()); t.Kind == Decimal && value.HighBits() == low>>63 && c.widened(low, int(scale)) {
+		return nil
+	}
+	return c.number(appendDecimal(c.text[:0], value, scale))
 }
 
 // float appends a value of 32 or 64 bits. Other types get the shortest decimal that identifies it.

@@ -25,7 +25,7 @@ const (
 // NewServer returns the gRPC server of a plugin. It drops an engine that has frozen, and with it that engine's
 // transactions and locks.
 func NewServer(options []grpc.ServerOption) *grpc.Server {
-	ballast()
+	AddBallast()
 	return grpc.NewServer(append(options,
 		grpc.ForceServerCodecV2(codec{}), grpc.MaxRecvMsgSize(math.MaxInt32), grpc.Creds(roomySocket{insecure.NewCredentials()}),
 		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(connWindow),
@@ -36,7 +36,6 @@ func NewServer(options []grpc.ServerOption) *grpc.Server {
 
 // DialOptions returns the options of the engine's connection to a plugin.
 func DialOptions() []grpc.DialOption {
-	ballast()
 	return []grpc.DialOption{
 		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(codec{})), grpc.WithDisableRetry(),
 		grpc.WithTransportCredentials(roomySocket{insecure.NewCredentials()}),
@@ -45,9 +44,12 @@ func DialOptions() []grpc.DialOption {
 	}
 }
 
-// ballast is never touched, so it takes no memory, but the collector counts it. Without it, a process that holds little
-// and passes much on would collect every few batches, and hand back to the system pages that the next one needs.
-var ballast = sync.OnceValue(func() []byte { return make([]byte, 32<<20) })
+// AddBallast readies a process, plugin or engine, that holds little and passes many batches on. It would otherwise
+// collect garbage every few of them, and hand back to the system pages that the next one needs.
+func AddBallast() { ballast() }
+
+// ballast is never touched, so it takes no memory, but the collector counts it.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 48<<20) })
 
 // roomySocket lets a whole batch into the socket, so that the two sides do not wake each other for every piece of it.
 // The handshake is the one place where gRPC shows a connection that go-plugin has made.

@@ -40,12 +40,14 @@ func (a *app) adoptCommand() *cobra.Command {
 		}
 		return a.withWarehouse(cmd.Context(), p, func(w sdk.Warehouse) error {
 			rows, err := adoption.Execute(cmd.Context(), w)
-			if verb := "adopted"; err == nil {
-				if options.DryRun {
-					verb = "would adopt"
-				}
-				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s %s of %s\n", args[0], verb, plural(rows, "row"), adoption.From)
+			if err != nil {
+				return err
 			}
+			verb := "adopted"
+			if options.DryRun {
+				verb = "would adopt"
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %s %s of %s\n", args[0], verb, plural(rows, "row"), adoption.From)
 			return err
 		})
 	})

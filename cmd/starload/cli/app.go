@@ -8,7 +8,6 @@ import (
 
 	"github.com/starload/starload/core/host"
 	"github.com/starload/starload/core/pipeline"
-	"github.com/starload/starload/core/run"
 	"github.com/starload/starload/sdk"
 )
 
@@ -42,12 +41,12 @@ func (a *app) withPipeline(command *cobra.Command, work func(*cobra.Command, *pi
 
 // withWarehouse opens a pipeline's warehouse, or joins the process that holds it, for the length of some work.
 func (a *app) withWarehouse(ctx context.Context, p *pipeline.Pipeline, work func(sdk.Warehouse) error) error {
-	return openWarehouse(ctx, p, run.Env(p, "", a.console.logger()), work)
+	return openWarehouse(ctx, p, p.Env("", a.console.logger()), work)
 }
 
 // readWarehouse is withWarehouse for work that commits nothing. It does not create the warehouse.
 func (a *app) readWarehouse(ctx context.Context, p *pipeline.Pipeline, work func(sdk.Warehouse) error) error {
-	env := run.Env(p, "", a.console.logger())
+	env := p.Env("", a.console.logger())
 	env.DryRun = true
 	return openWarehouse(ctx, p, env, work)
 }
@@ -59,4 +58,12 @@ func openWarehouse(ctx context.Context, p *pipeline.Pipeline, env sdk.Env, work 
 	}
 	err = work(warehouse)
 	return cmp.Or(err, sdk.Close(warehouse))
+}
+
+// unisolated is a catalog that runs no built-in as a child.
+type unisolated struct{ pipeline.Catalog }
+
+func (c unisolated) Find(ref pipeline.Ref) (sdk.Plugin, error) {
+	ref.Isolated = false
+	return c.Catalog.Find(ref)
 }

@@ -40,12 +40,12 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 func printResults(out io.Writer, results []audit.Result, asJSON bool) (err error) {
-	t, failed := table{header: []string{"of", "check", "result"}, numeric: make([]bool, 3)}, 0
+	t, failed := newTable("of", "check", "result"), 0
 	for _, r := range results {
 		if r.Problem != "" {
 			r.Problem, failed = "FAILED: "+r.Problem, failed+1
 		}
-		t.rows = append(t.rows, []string{r.Subject, r.Check, cmp.Or(r.Problem, "ok")})
+		t.add(r.Subject, r.Check, cmp.Or(r.Problem, "ok"))
 	}
 	if asJSON {
 		err = printJSON(out, results)

@@ -33,25 +33,26 @@ type console struct {
 }
 
 // logFormat is the value of --log-format.
-type logFormat struct{ json bool }
+type logFormat string
 
-func (f *logFormat) Type() string { return "FORMAT" }
+const textLogs, jsonLogs logFormat = "text", "json"
 
-func (f *logFormat) String() string { return map[bool]string{false: "text", true: "json"}[f.json] }
+func (f *logFormat) Type() string   { return "FORMAT" }
+func (f *logFormat) String() string { return string(*f) }
 
 func (f *logFormat) Set(name string) error {
-	if f.json = name == "json"; f.String() != name {
+	if *f = logFormat(name); *f != textLogs && *f != jsonLogs {
 		return errors.New("must be text or json")
 	}
 	return nil
 }
 
 // interactive reports whether a person watches, who is shown progress instead of a log.
-func (c *console) interactive() bool { return c.terminal != nil && !c.format.json }
+func (c *console) interactive() bool { return c.terminal != nil && c.format == textLogs }
 
 // fail reports the error that ends a command.
 func (c *console) fail(prefix string, err error) {
-	if c.format.json {
+	if c.format == jsonLogs {
 		c.logger().Error("failed", "error", err)
 	} else {
 		fmt.Fprintf(c, "%s%v\n", prefix, err)
@@ -59,7 +60,7 @@ func (c *console) fail(prefix string, err error) {
 }
 
 func newConsole(out io.Writer) *console {
-	c := &console{out: out, secrets: strings.NewReplacer()}
+	c := &console{out: out, format: textLogs, secrets: strings.NewReplacer()}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		c.terminal = file
 	}
@@ -150,7 +151,7 @@ func (c *console) logger() *slog.Logger {
 		}
 		return a
 	}
-	if c.format.json {
+	if c.format == jsonLogs {
 		return slog.New(slog.NewJSONHandler(redacted{c}, options))
 	}
 	return slog.New(slog.NewTextHandler(redacted{c}, options))

@@ -34,7 +34,7 @@ func (a *app) eraseCommand() *cobra.Command {
 		erased, err := r.Erase(cmd.Context(), d, key)
 		if erased != (dimension.Erased{}) {
 			fmt.Fprintf(cmd.OutOrStdout(), "%s: erased %s and %s\n\nOut of reach:\n  %s\n", d.Name,
-				plural(int(erased.Rows), "row"), plural(int(erased.Rejects), "bad row"), strings.Join(run.Copies(p, d), "\n  "))
+				plural(erased.Rows, "row"), plural(erased.Rejects, "bad row"), strings.Join(run.Copies(p, d), "\n  "))
 		}
 		return err
 	})

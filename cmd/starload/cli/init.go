@@ -97,13 +97,13 @@ func localZone() string {
 }
 
 func describeDraft(d *draft.Draft, path string) string {
-	streams := table{header: []string{"name", "kind", "rows", "key", "looks up"}, numeric: []bool{false, false, true, false, false}}
+	streams := newTable("name", "kind", "rows#", "key", "looks up")
 	for _, s := range d.Streams {
 		rows := grouped(int64(s.Rows))
 		if s.Kind == "calendar" {
 			rows = ""
 		}
-		streams.rows = append(streams.rows, []string{s.Name, s.Kind, rows, strings.Join(s.Key, ", "), strings.Join(s.Uses, ", ")})
+		streams.add(s.Name, s.Kind, rows, strings.Join(s.Key, ", "), strings.Join(s.Uses, ", "))
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "Drafted %s:\n\n%s\n", path, streams)

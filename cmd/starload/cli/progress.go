@@ -98,16 +98,16 @@ func (c *console) drawPaces(paces []pace) {
 		c.setStatus(nil)
 		return
 	}
-	t := table{header: []string{"stream", "rows", "rows/s", "time left"}, numeric: []bool{false, true, true, true}}
+	t := newTable("stream", "rows#", "rows/s#", "time left#")
 	for _, p := range paces {
-		row := []string{p.name, grouped(p.rows), "", ""}
+		var rate, left any = "", ""
 		if p.rate > 0 {
-			row[2] = grouped(p.rate)
+			rate = p.rate
 		}
 		if p.left > 0 {
-			row[3] = p.left.String()
+			left = p.left
 		}
-		t.rows = append(t.rows, row)
+		t.add(p.name, p.rows, rate, left)
 	}
 	c.setStatus(strings.Split(strings.TrimSuffix(t.String(), "\n"), "\n"))
 }

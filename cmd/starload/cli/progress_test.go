@@ -27,7 +27,10 @@ func TestPaceLeavesOutTheWaitBeforeAStreamStarts(t *testing.T) {
 }
 
 func TestTableKeepsDataFromCommandingTheTerminal(t *testing.T) {
-	got := table{[]string{"name", "n"}, []bool{false, true}, [][]string{{"東京", "7"}, {"a\x1b[2J\n", "10"}}}.String()
+	names := newTable("name", "n#")
+	names.add("東京", 7)
+	names.add("a\x1b[2J\n", 10)
+	got := names.String()
 	if want := "name         n\n東京         7\na\\x1b[2J\\n  10\n"; got != want {
 		t.Fatalf("got\n%s\nwant\n%s", got, want)
 	}

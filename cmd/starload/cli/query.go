@@ -71,7 +71,7 @@ func (r *result) flush() (err error) {
 	if r.asCSV {
 		err = r.writeCSV()
 	} else {
-		_, err = fmt.Fprint(r.out, r.table)
+		_, err = fmt.Fprint(r.out, &r.table)
 	}
 	if r.rows, r.printed = nil, true; err != nil {
 		return err

@@ -76,16 +76,9 @@ func (a *app) rejectsCommand() *cobra.Command {
 
 // readRejects counts the bad rows of some streams, and returns the latest of each.
 func (a *app) readRejects(ctx context.Context, p *pipeline.Pipeline, only []string, most int) (count int64, rejects []ledger.Reject, err error) {
-	var streams []*pipeline.Stream
-	for _, d := range p.Dimensions {
-		streams = append(streams, &d.Stream)
-	}
-	for _, f := range p.Facts {
-		streams = append(streams, &f.Stream)
-	}
 	err = a.readWarehouse(ctx, p, func(w sdk.Warehouse) error {
 		return ledger.Transact(ctx, w, func(tx sdk.Tx) error {
-			for _, s := range streams {
+			for _, s := range p.Streams() {
 				if len(s.Sources) == 0 || len(only) > 0 && !slices.Contains(only, s.Name) {
 					continue
 				}
@@ -106,7 +99,7 @@ func (a *app) readRejects(ctx context.Context, p *pipeline.Pipeline, only []stri
 
 func listRejects(out io.Writer, count int64, rejects []ledger.Reject, whole bool, zone *time.Location) error {
 	const recordWidth = 60
-	t, total := headed("stream", "at", "position", "reason", "record"), plural(int(count), "bad row")
+	t, total := newTable("stream", "at", "position", "reason", "record"), plural(count, "bad row")
 	for _, r := range rejects {
 		if !whole {
 			r.Record = runewidth.Truncate(r.Record, recordWidth, "…")

@@ -62,13 +62,13 @@ func importRejects(ctx context.Context, path string, log *slog.Logger) (map[stri
 	}
 	out := mendedRecords{}
 	fields := []sdk.Field{{Name: "id", Type: column.Text.Type()}, {Name: "record", Type: column.Text.Type()}}
-	return out, source.(sdk.Source).Read(ctx, sdk.Request{Fields: fields, Mode: sdk.Merge, Once: true}, out)
+	return out, source.(sdk.Source).Read(ctx, sdk.Request{Fields: fields, Mode: sdk.Merge, Once: true}, sdk.OutputFunc(out.add))
 }
 
-// mendedRecords is the [sdk.Output] that gathers a file's records. A row whose record is empty is left out.
+// mendedRecords gathers a file's records. A row whose record is empty is left out.
 type mendedRecords map[string]string
 
-func (m mendedRecords) Send(_ context.Context, batch *sdk.Batch) error {
+func (m mendedRecords) add(batch *sdk.Batch) error {
 	if len(batch.Faults) > 0 {
 		return fmt.Errorf("%s: %s", batch.Position(batch.Faults[0].Row), batch.Faults[0].Reason)
 	}
@@ -86,8 +86,3 @@ func (m mendedRecords) Send(_ context.Context, batch *sdk.Batch) error {
 	}
 	return nil
 }
-
-func (mendedRecords) Begin(context.Context, sdk.Load) error            { return nil }
-func (mendedRecords) Checkpoint(context.Context, sdk.Positions) error  { return nil }
-func (mendedRecords) CaughtUp(context.Context) error                   { return nil }
-func (mendedRecords) Positions(context.Context) (sdk.Positions, error) { return nil, nil }

@@ -13,6 +13,7 @@ import (
 	"github.com/starload/starload/core/run"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
+	"github.com/starload/starload/sdk/wire"
 )
 
 // runFlags are those that run and plan share.
@@ -73,6 +74,7 @@ func (a *app) runCommand() *cobra.Command {
 
 // execute carries out a run, and shows its progress and its summary.
 func (a *app) execute(cmd *cobra.Command, p *pipeline.Pipeline, r *run.Run, asJSON bool) error {
+	wire.AddBallast()
 	began, drain := time.Now(), cmd.Context()
 	defer context.AfterFunc(drain, func() { r.Log.Warn("finishing what has been read; signal again to stop at once") })()
 	stopShowing := a.console.showProgress(r.Progress)

@@ -1,15 +1,12 @@
 package cli
 
 import (
-	"encoding/json"
 	"io"
-	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/starload/starload/cmd/starload/reference"
-	"github.com/starload/starload/core/host"
 	"github.com/starload/starload/core/pipeline"
 )
 
@@ -25,27 +22,19 @@ func (a *app) schemaCommand() *cobra.Command {
 	}
 	markdown := command.Flags().Bool("markdown", false, "print the settings as tables, for people")
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
-		catalog := host.NewCatalog(a.plugins, a.console.logger())
-		defer catalog.Close()
-		plugins, installed := slices.Clone(a.plugins), host.Installed(".")
-		for _, name := range slices.Sorted(maps.Keys(installed)) {
-			held, err := catalog.Describe(pipeline.Ref{Command: []string{installed[name]}, Dir: "."})
-			if err != nil {
-				return err
-			}
-			for _, p := range held {
-				p.Name = name // as a pipeline finds it
-				plugins = append(plugins, p)
-			}
+		installed, err := a.installedPlugins(".")
+		if err != nil {
+			return err
+		}
+		plugins := slices.Clone(a.plugins)
+		for _, p := range installed {
+			plugins = append(plugins, p.Plugin)
 		}
 		if *markdown {
 			_, err := io.WriteString(cmd.OutOrStdout(), reference.Markdown(plugins))
 			return err
 		}
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(pipeline.JSONSchema(plugins))
+		return printJSON(cmd.OutOrStdout(), pipeline.JSONSchema(plugins))
 	}
 	return command
 }

@@ -52,33 +52,10 @@ func (a *app) statusCommand() *cobra.Command {
 	})
 }
 
-// headed starts a table. A name that ends in # is that of a column of numbers.
-func headed(names ...string) *table {
-	t := &table{}
-	for _, name := range names {
-		name, numeric := strings.CutSuffix(name, "#")
-		t.header, t.numeric = append(t.header, name), append(t.numeric, numeric)
-	}
-	return t
-}
-
-// add adds a row of texts and counts.
-func (t *table) add(cells ...any) {
-	row := make([]string, len(cells))
-	for i, cell := range cells {
-		if count, ok := cell.(int64); ok {
-			row[i] = grouped(count)
-		} else {
-			row[i] = fmt.Sprint(cell)
-		}
-	}
-	t.rows = append(t.rows, row)
-}
-
 func statusText(s *status.Status, most int, zone *time.Location) string {
 	var parts, notes []string
-	loads := headed("load#", "fact", "input", "at", "read#", "loaded#", "skipped#", "rejected#", "waiting#", "")
-	facts := headed("fact", "rows#", "loads#", "waiting#", "pending re-keys#", "rejects#")
+	loads := newTable("load#", "fact", "input", "at", "read#", "loaded#", "skipped#", "rejected#", "waiting#", "")
+	facts := newTable("fact", "rows#", "loads#", "waiting#", "pending re-keys#", "rejects#")
 	for _, f := range s.Facts {
 		facts.add(f.Name, f.Rows, f.LoadCount, f.Waiting, f.PendingRekeys, f.Rejects)
 		for _, l := range f.Loads {
@@ -93,7 +70,7 @@ func statusText(s *status.Status, most int, zone *time.Location) string {
 				l.Read, l.Loaded, l.Skipped, l.Rejected, l.Waiting, strings.Join(remarks, ", "))
 		}
 		if hidden := f.LoadCount - int64(len(f.Loads)); hidden > 0 {
-			notes = append(notes, fmt.Sprintf("%s: --all lists %s too.", f.Name, plural(int(hidden), "earlier load")))
+			notes = append(notes, fmt.Sprintf("%s: --all lists %s too.", f.Name, plural(hidden, "earlier load")))
 		}
 	}
 	for _, t := range []*table{dimensionsTable(s), facts, sourcesTable(s, most), sharingTable(s), aggregatesTable(s), loads} {
@@ -111,7 +88,7 @@ func statusText(s *status.Status, most int, zone *time.Location) string {
 		notes = append(notes, "Not loaded yet: "+strings.Join(absent, ", ")+".")
 	}
 	if s.UnsentNotifications > 0 {
-		notes = append(notes, "Still to be sent: "+plural(int(s.UnsentNotifications), "notification")+".")
+		notes = append(notes, "Still to be sent: "+plural(s.UnsentNotifications, "notification")+".")
 	}
 	if notes != nil {
 		parts = append(parts, strings.Join(notes, "\n")+"\n")
@@ -120,7 +97,7 @@ func statusText(s *status.Status, most int, zone *time.Location) string {
 }
 
 func dimensionsTable(s *status.Status) *table {
-	t := headed("dimension", "members#", "rows#", "placeholders#", "release#", "keys left#", "pending re-keys#", "rejects#")
+	t := newTable("dimension", "members#", "rows#", "placeholders#", "release#", "keys left#", "pending re-keys#", "rejects#")
 	for _, d := range s.Dimensions {
 		var members, rows, placeholders, release, keysLeft any = "?", "?", "?", "", ""
 		if d.Census != nil {
@@ -139,7 +116,7 @@ func dimensionsTable(s *status.Status) *table {
 
 // sourcesTable lists each source's inputs that are furthest behind, or else its last ones, and sums up the others.
 func sourcesTable(s *status.Status, most int) *table {
-	t := headed("stream", "source", "input", "position", "behind")
+	t := newTable("stream", "source", "input", "position", "behind")
 	for _, stream := range s.Streams() {
 		for _, source := range stream.Sources {
 			behind := func(amount int64) string {
@@ -172,7 +149,7 @@ func sourcesTable(s *status.Status, most int) *table {
 }
 
 func sharingTable(s *status.Status) *table {
-	t := headed("dimension", "copy", "received release#", "shown release#", "")
+	t := newTable("dimension", "copy", "received release#", "shown release#", "")
 	for _, d := range s.Dimensions {
 		if r := d.Replica; r != nil && r.Incomplete {
 			t.add(d.Name, "here, from "+d.Manager, r.Received, r.Shown, "a later publication is incomplete")
@@ -182,7 +159,7 @@ func sharingTable(s *status.Status) *table {
 		if d.Publication == nil {
 			continue
 		}
-		t.add(d.Name, "the manager's", "", d.Release, plural(int(d.Publication.Unpublished), "unpublished change"))
+		t.add(d.Name, "the manager's", "", d.Release, plural(d.Publication.Unpublished, "unpublished change"))
 		for _, p := range d.Publication.Providers {
 			t.add(d.Name, p.Name, p.Received, p.Shown, "")
 		}
@@ -191,7 +168,7 @@ func sharingTable(s *status.Status) *table {
 }
 
 func aggregatesTable(s *status.Status) *table {
-	t := headed("aggregate", "fact", "reflects")
+	t := newTable("aggregate", "fact", "reflects")
 	for _, a := range s.Aggregates {
 		var releases []string
 		for _, r := range a.Reflects {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"time"
@@ -56,13 +55,6 @@ var summaryColumns = []struct {
 	{"rejected", false, func(c stream.Counts) int64 { return c.Rejected }},
 }
 
-func printJSON(out io.Writer, value any) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
 func (s *summary) print(out io.Writer, asJSON bool) error {
 	if asJSON {
 		return printJSON(out, s)
@@ -70,14 +62,14 @@ func (s *summary) print(out io.Writer, asJSON bool) error {
 	if s.Error != "" && s.total == (stream.Counts{}) {
 		return nil
 	}
-	_, err := fmt.Fprintf(out, "%s\n%s read in %.2f s\n", s.table(), plural(int(s.total.Read), "row"), s.Seconds)
+	_, err := fmt.Fprintf(out, "%s\n%s read in %.2f s\n", s.table(), plural(s.total.Read, "row"), s.Seconds)
 	return err
 }
 
-func (s *summary) table() table {
-	t := table{header: []string{"stream", "kind"}, numeric: []bool{false, false}}
+func (s *summary) table() *table {
+	t := newTable("stream", "kind")
 	for _, p := range s.streams {
-		t.rows = append(t.rows, []string{p.Name, string(p.Kind)})
+		t.add(p.Name, p.Kind)
 	}
 	for _, c := range summaryColumns {
 		if c.rare && c.of(s.total) == 0 {

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"strconv"
+	"fmt"
 	"strings"
-	"unicode"
 
-	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
 )
 
@@ -16,7 +14,30 @@ type table struct {
 	rows    [][]string
 }
 
-func (t table) String() string {
+// newTable starts a table. A name that ends in # is that of a column of numbers.
+func newTable(names ...string) *table {
+	t := &table{}
+	for _, name := range names {
+		name, numeric := strings.CutSuffix(name, "#")
+		t.header, t.numeric = append(t.header, name), append(t.numeric, numeric)
+	}
+	return t
+}
+
+// add adds a row of texts and counts.
+func (t *table) add(cells ...any) {
+	row := make([]string, len(cells))
+	for i, cell := range cells {
+		if count, ok := cell.(int64); ok {
+			row[i] = grouped(count)
+		} else {
+			row[i] = fmt.Sprint(cell)
+		}
+	}
+	t.rows = append(t.rows, row)
+}
+
+func (t *table) String() string {
 	lines, widths := append([][]string{t.header}, t.rows...), make([]int, len(t.header))
 	for _, line := range lines {
 		for c, cell := range line {
@@ -36,22 +57,4 @@ func (t table) String() string {
 		out.WriteString(strings.TrimRight(strings.Join(cells, "  "), " ") + "\n")
 	}
 	return out.String()
-}
-
-// printable spells out control characters, so that data cannot break a line or command the terminal.
-func printable(text string) string {
-	if !strings.ContainsFunc(text, unicode.IsControl) {
-		return text
-	}
-	quoted := strconv.Quote(text)
-	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
-}
-
-func grouped(n int64) string { return humanize.Comma(n) }
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return grouped(int64(n)) + " " + noun
 }

@@ -28,7 +28,7 @@ func (a *app) undoCommand() *cobra.Command {
 		}
 		undone, err := r.Undo(cmd.Context(), filepath.ToSlash(filepath.Clean(args[0])), *again)
 		for _, u := range undone {
-			fmt.Fprintf(cmd.OutOrStdout(), "%s: took out %s\n", u.Fact.Name, plural(int(u.Rows), "row"))
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: took out %s\n", u.Fact.Name, plural(u.Rows, "row"))
 			for _, sink := range u.Fact.Sinks {
 				fmt.Fprintf(cmd.OutOrStdout(), "%s: the copies in %s stay; tell them apart by load_id\n", u.Fact.Name, sink.Describe())
 			}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -36,9 +35,4 @@ func (p *profile) amount() string {
 		return expression(fmt.Sprintf(`decimal(replace(replace(%s, ".", ""), ",", "."))`, text))
 	}
 	return expression(fmt.Sprintf(`decimal(replace(%s, ",", ""))`, text))
-}
-
-// expression returns an expression as YAML, in the quotes that leave its own readable.
-func expression(text string) string {
-	return "'" + strings.NewReplacer("'", "''", "${", "$${").Replace(text) + "'"
 }

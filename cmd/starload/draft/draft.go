@@ -4,11 +4,13 @@
 // use. So a type that it chooses holds every value that it saw. All else is a guess, and is marked as one.
 //
 //	files.go, database.go   find the tables
+//	catalog.go              read the keys that a database declares
 //	read.go, profile.go     read them
 //	types.go                choose types, and how numbers, dates and nulls are spelled
 //	currency.go             read amounts that have a currency sign
-//	keys.go, star.go        find keys and lookups, and tell dimensions from facts
-//	write.go                write the file
+//	keys.go, links.go       find keys and lookups
+//	star.go                 tell dimensions from facts
+//	write.go, yaml.go       write the file
 package draft
 
 import (
@@ -60,14 +62,16 @@ type table struct {
 	limit  int  // the most rows to read, or 0
 	picked bool // it was named, rather than found, so it is an error if it cannot be read
 
-	columns      []*profile
-	rows, bad    int
-	sampled      int      // the first rows, whose hashes the columns keep
-	fileOf       *profile // each sampled row's file, if there are several
-	totals       string   // the position of a row of totals
-	declaredKey  []string
-	cut          bool // there are more rows than were read
-	notes, doubt []string
+	columns     []*profile
+	rows, bad   int
+	sampled     int      // the first rows, whose hashes the columns keep
+	fileOf      *profile // each sampled row's file, if there are several
+	totals      string   // the position of a row of totals
+	declaredKey []string
+	references  []*reference
+	cut         bool     // there are more rows than were read
+	omissions   []string // what is left out of it
+	checks      []string // the guesses that are marked in its lines
 
 	key       []*profile
 	keyWhy    string

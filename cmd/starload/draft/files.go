@@ -18,6 +18,7 @@ import (
 
 	"github.com/starload/starload/plugins/format"
 	"github.com/starload/starload/plugins/source/file"
+	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/settings"
 )
 
@@ -126,7 +127,7 @@ var digits = regexp.MustCompile(`\d+`)
 func (t *table) continues(other *table) bool {
 	shape := func(t *table) (names []string) {
 		for _, c := range t.Columns {
-			names = append(names, format.Fold(c.Name))
+			names = append(names, sdk.FoldName(c.Name))
 		}
 		slices.Sort(names)
 		return names

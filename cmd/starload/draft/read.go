@@ -41,7 +41,7 @@ func (d *drafter) read(ctx context.Context, t *table) error {
 	}
 	t.columns = slices.DeleteFunc(t.columns, func(p *profile) bool {
 		if p.faults > p.values {
-			t.doubt = append(t.doubt, fmt.Sprintf("left out the column %s, which cannot be read: %s", p.Name, p.fault))
+			t.omissions = append(t.omissions, fmt.Sprintf("left out the column %s, which cannot be read: %s", p.Name, p.fault))
 		}
 		return p.faults > p.values
 	})
@@ -63,15 +63,15 @@ func (d *drafter) reencode(ctx context.Context, t *table) error {
 }
 
 func (d *drafter) profile(ctx context.Context, t *table) error {
-	t.columns, t.rows, t.bad, t.sampled, t.doubt = nil, 0, 0, 0, nil
+	t.columns, t.rows, t.bad, t.sampled, t.omissions = nil, 0, 0, 0, nil
 	var fields []string
 	for i, c := range t.Columns {
 		switch {
 		case slices.Contains(t.Columns[:i], c):
 		case slices.Contains(t.Columns[i+1:], c):
-			t.doubt = append(t.doubt, fmt.Sprintf("left out the columns named %s, since there are several; rename them", c.Name))
+			t.omissions = append(t.omissions, fmt.Sprintf("left out the columns named %s, since there are several; rename them", c.Name))
 		case t.plugin == "file" && (c.Name == "_file" || c.Name == "_file_date"):
-			t.doubt = append(t.doubt, fmt.Sprintf("left out the column %s, since that name stands for the file's own; rename it", c.Name))
+			t.omissions = append(t.omissions, fmt.Sprintf("left out the column %s, since that name stands for the file's own; rename it", c.Name))
 		default:
 			t.columns, fields = append(t.columns, newProfile(c)), append(fields, c.Name)
 		}
@@ -103,7 +103,7 @@ func (t *table) add(batch *sdk.Batch) {
 			continue
 		}
 		if t.bad == 0 {
-			t.doubt = append(t.doubt, fmt.Sprintf("a run will set malformed rows aside, such as %s: %s", batch.Position(f.Row), f.Reason))
+			t.omissions = append(t.omissions, fmt.Sprintf("a run will set malformed rows aside, such as %s: %s", batch.Position(f.Row), f.Reason))
 		}
 		t.bad++
 	}
@@ -130,7 +130,7 @@ func (t *table) whole() bool { return t.sampled == t.rows && !t.cut }
 
 // check notes a guess that changes values if it is wrong, and returns its comment.
 func (t *table) check(doubt string) string {
-	t.notes = append(t.notes, doubt)
+	t.checks = append(t.checks, doubt)
 	return "CHECK: " + doubt
 }
 
@@ -140,14 +140,5 @@ func (d *drafter) scan(ctx context.Context, plugin string, values settings.Value
 	for _, name := range fields {
 		req.Fields = append(req.Fields, sdk.Field{Name: name})
 	}
-	return d.withSource(ctx, plugin, values, func(source sdk.Source) error { return source.Read(ctx, req, output(take)) })
+	return d.withSource(ctx, plugin, values, func(source sdk.Source) error { return source.Read(ctx, req, sdk.OutputFunc(take)) })
 }
-
-// output takes batches, and keeps no positions.
-type output func(*sdk.Batch) error
-
-func (o output) Send(_ context.Context, batch *sdk.Batch) error { return o(batch) }
-func (output) Begin(context.Context, sdk.Load) error            { return nil }
-func (output) Checkpoint(context.Context, sdk.Positions) error  { return nil }
-func (output) CaughtUp(context.Context) error                   { return nil }
-func (output) Positions(context.Context) (sdk.Positions, error) { return nil, nil }

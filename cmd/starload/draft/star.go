@@ -2,21 +2,11 @@ package draft
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/starload/starload/plugins/format"
 	"github.com/starload/starload/sdk/column"
 )
-
-// link says that some columns hold another table's key.
-type link struct {
-	by       []*profile
-	from, to *table
-	score    float64
-	why      string
-}
 
 // arrange finds the keys, links and roles of the tables. It returns them with any dimensions that it split off.
 func arrange(tables []*table) []*table {
@@ -49,73 +39,6 @@ func arrange(tables []*table) []*table {
 		}
 	}
 	return tables
-}
-
-// findLinks gives each column its best link, if it has any. Composite keys match only by their columns' names.
-func (t *table) findLinks(tables []*table, members map[*table]map[uint64]bool) {
-	for _, to := range tables {
-		var by []*profile
-		for _, part := range to.key {
-			by = append(by, t.where(func(p *profile) bool { return format.Fold(p.Name) == format.Fold(part.Name) })...)
-		}
-		if to != t && len(to.key) > 1 && len(by) == len(to.key) && !slices.Equal(by, t.key) {
-			if share := shareIn(valuesOf(by...), members[to]); share > 0.5 {
-				t.links = append(t.links, link{by: by, from: t, to: to, score: 4 + share, why: "the same names, and " + found(share, to)})
-			}
-		}
-	}
-	for _, p := range t.where((*profile).identifies) {
-		var best link
-		values := valuesOf(p)
-		for _, to := range tables {
-			if to != t && len(to.key) == 1 && (!slices.Equal(t.key, []*profile{p}) || isEvent(t.words()) || t.measuresEvents()) {
-				if l := rate(p, values, to, members[to]); l.score > best.score {
-					best, best.from = l, t
-				}
-			}
-		}
-		if best.to != nil && !slices.ContainsFunc(t.links, func(l link) bool { return slices.Contains(l.by, p) && l.to == best.to }) {
-			t.links = append(t.links, best)
-		}
-	}
-}
-
-func shareIn(values, members map[uint64]bool) float64 {
-	n := 0
-	for value := range values {
-		if members[value] {
-			n++
-		}
-	}
-	return float64(n) / float64(max(len(values), 1))
-}
-
-func found(share float64, in *table) string {
-	if share == 1 {
-		return "all its values are in " + in.label
-	}
-	return fmt.Sprintf("%d%% of its values are in %s", int(share*100), in.label)
-}
-
-// rate says how surely a column holds a table's key. Small integers are in every table's, so they need a name too.
-func rate(p *profile, values map[uint64]bool, to *table, members map[uint64]bool) link {
-	key, share := to.key[0], shareIn(values, members)
-	sameName := format.Fold(p.Name) == format.Fold(key.Name) && len(key.subject()) > 0 && !key.has(labelWords)
-	unseen := len(values) == 0 || !to.whole() || len(members) == 0
-	alike := slices.ContainsFunc(p.subject(), func(word string) bool { return len(word) >= 4 && strings.HasPrefix(to.noun(), word) })
-	distinctive := p.typ.Kind == key.typ.Kind && !p.typ.Kind.IsInteger() && p.longest > 1 || p.isID() && p.shortest > 4
-	l := link{by: []*profile{p}, to: to, why: found(share, to)}
-	switch {
-	case p.names(to) && sameName && share > 0:
-		l.score, l.why = 4+share, "its name, and "+l.why
-	case p.names(to) && (share > 0 || unseen && p.isID()):
-		l.score, l.why = 3+share, "its name, and "+l.why
-	case sameName && (share > 0 || unseen):
-		l.score, l.why = 2+share, "the same name, and "+l.why
-	case alike && share == 1, distinctive && share >= 0.9 && len(values) > 1:
-		l.score = share
-	}
-	return l
 }
 
 // eventTimes returns the columns that may say when something happened.

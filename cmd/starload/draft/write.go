@@ -2,15 +2,13 @@ package draft
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/starload/starload/core/pipeline"
-	"github.com/starload/starload/plugins/format"
+	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
 
@@ -73,7 +71,7 @@ func (d *drafter) write() {
 		d.draft.Streams = append(d.draft.Streams, w.stream(t, "fact"))
 	}
 	for _, t := range d.tables {
-		for _, doubt := range slices.Concat(t.doubt, t.notes) {
+		for _, doubt := range slices.Concat(t.omissions, t.checks) {
 			if doubt = t.label + ": " + doubt; !slices.Contains(d.draft.Doubts, doubt) {
 				d.draft.Doubts = append(d.draft.Doubts, doubt)
 			}
@@ -105,7 +103,7 @@ func yearsOf(times []*profile) string {
 func (w *writer) stream(t *table, kind string) Stream {
 	w.WriteString("\n")
 	w.comment(1, fmt.Sprintf("%s, %s. guess: a %s, since %s", t.label, rowCount(t.rows), kind, t.roleWhy))
-	for _, doubt := range t.doubt {
+	for _, doubt := range t.omissions {
 		w.comment(1, "CHECK: "+doubt)
 	}
 	w.line(1, setting{name: t.name})
@@ -130,7 +128,7 @@ func (w *writer) stream(t *table, kind string) Stream {
 		}
 	}
 	for _, l := range t.links {
-		lookup(t.role(l), l.to.name, l.by, "guess: "+l.why)
+		lookup(t.role(l), l.to.name, l.by, l.comment())
 	}
 	for _, p := range t.calendarTimes() {
 		role := slices.DeleteFunc(slices.Clone(p.words), func(word string) bool { return slices.Contains(timeWords, word) })
@@ -186,16 +184,12 @@ func (w *writer) history(t *table) []string {
 	return namesOf(t.key)
 }
 
-var engineColumns = []string{
-	pipeline.DurableKey, pipeline.ValidFrom, pipeline.ValidTo, pipeline.IsCurrent, pipeline.Version, pipeline.IsInferred, pipeline.ChangeReason,
-}
-
 // nameColumns names the columns in snake case, and returns the names that are taken. One that is not declared goes
 // by its name in the source, which no other may then take.
 func (t *table) nameColumns() namespace {
 	reserved := []string{pipeline.LoadID}
 	if !t.fact {
-		reserved = append([]string{t.name + "_key"}, engineColumns...)
+		reserved = append(pipeline.HistoryColumns(), t.name+"_key", t.name+pipeline.ReleaseSuffix)
 	}
 	names := namespace{}
 	for _, name := range reserved {
@@ -225,7 +219,7 @@ func (t *table) nameColumns() namespace {
 
 // findsField reports whether a name, and no other column's, finds a column in the source.
 func (t *table) findsField(name string, p *profile) bool {
-	return format.Fold(name) == format.Fold(p.Name) && name != "" &&
+	return sdk.FoldName(name) == sdk.FoldName(p.Name) && name != "" &&
 		!t.any(func(other *profile) bool {
 			return other != p && strings.Join(other.words, "") == strings.Join(p.words, "")
 		})
@@ -286,29 +280,4 @@ func (w *writer) comment(depth int, text string) {
 		}
 		return r
 	}, text))
-}
-
-var (
-	plain    = regexp.MustCompile(`^[\pL_/][\pL\pN_./-]*$`)
-	keywords = strings.Fields("null true false yes no on off y n")
-)
-
-// scalar returns text as a value that YAML, and then the expansion of variables, give back as it is.
-func scalar(text string) string {
-	if plain.MatchString(text) && !slices.Contains(keywords, strings.ToLower(text)) {
-		return text
-	}
-	return strconv.Quote(strings.ReplaceAll(text, "${", "$${"))
-}
-
-// list returns one value as it is, and more in brackets.
-func list(texts []string) string {
-	items := make([]string, len(texts))
-	for i, text := range texts {
-		items[i] = scalar(text)
-	}
-	if len(items) == 1 {
-		return items[0]
-	}
-	return "[" + strings.Join(items, ", ") + "]"
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/twmb/avro/ocf"
@@ -31,9 +32,11 @@ func Decode(ctx context.Context, in format.Input, req format.Request, emit forma
 	if err != nil {
 		return f.damaged(err)
 	}
-	if f.decoder, err = NewDecoder(header["avro.schema"], req); err != nil {
+	decoder, err := NewDecoder(header["avro.schema"], req)
+	if err != nil {
 		return fmt.Errorf("%s: %w", req.Origin, err)
 	}
+	f.decoders.New = func() any { return decoder.fork() }
 	if f.codec, err = openCodec(header["avro.codec"]); err != nil {
 		return fmt.Errorf("%s: %w", req.Origin, err)
 	}
@@ -56,12 +59,12 @@ func Decode(ctx context.Context, in format.Input, req format.Request, emit forma
 
 // container reads the frame of a file. The library's reader offers only whole records as Go values.
 type container struct {
-	reader  *bufio.Reader
-	origin  string
-	marker  []byte
-	codec   codec // nil if blocks are not compressed
-	decoder *Decoder
-	next    int64 // the number of the next block's first record
+	reader   *bufio.Reader
+	origin   string
+	marker   []byte
+	codec    codec     // nil if blocks are not compressed
+	decoders sync.Pool // of empty ones
+	next     int64     // the number of the next block's first record
 }
 
 type block struct {
@@ -173,7 +176,8 @@ func (f *container) readBlocks() (blocks []block, err error) {
 }
 
 func (f *container) decodeBlocks(blocks []block, emit format.Emit) error {
-	d := f.decoder.fork()
+	d := f.decoders.Get().(*Decoder)
+	d.expected = 0
 	for _, b := range blocks {
 		d.expected += int(min(b.count, format.BatchRows))
 	}
@@ -211,5 +215,6 @@ func (f *container) decodeBlocks(blocks []block, emit format.Emit) error {
 			return f.damaged(fmt.Errorf("the block at record %d holds more than its records", b.first))
 		}
 	}
+	defer f.decoders.Put(d)
 	return flush()
 }

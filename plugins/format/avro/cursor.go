@@ -25,6 +25,8 @@ type cursor struct {
 	at   int
 	err  error
 	free int // the records and items that may yet be read, since some take no bytes and so could go on for ever
+
+	textBytes bool // JSON has bytes that are text as that text, which a column would take, and not in Base64
 }
 
 func newCursor(data []byte) cursor { return cursor{data: data, free: 1<<16 + 64*len(data)} }
@@ -37,6 +39,10 @@ func (c *cursor) fail(err error) {
 }
 
 func (c *cursor) long() int64 {
+	if at := c.at; at < len(c.data) && c.data[at] < 0x80 { // most lengths and all branches take a byte
+		c.at++
+		return int64(c.data[at]>>1) ^ -int64(c.data[at]&1)
+	}
 	value, n := varint.Varint(c.data[c.at:])
 	if n <= 0 {
 		c.fail(errShort)
@@ -64,28 +70,37 @@ func (c *cursor) index(count int) (int, bool) {
 	return int(i), c.err == nil
 }
 
-// scalar reads a value that has no parts: an integer, or else bytes.
-func (c *cursor) scalar(n *node) (int64, []byte) {
+// scalar is a value that has no parts: an integer, or else that many bytes, which end at an offset.
+type scalar struct {
+	number int64
+	end    int
+}
+
+func (s scalar) bytes(data []byte) []byte { return data[s.end-int(s.number) : s.end] }
+
+func (c *cursor) scalar(n *node) scalar {
+	var size int64
 	switch n.kind {
 	case integer:
 		value := c.long()
 		if n.built.Kind != column.BigInt && value != int64(int32(value)) {
 			c.fail(errRange)
 		}
-		return value, nil
+		return scalar{number: value}
 	case enum:
 		i, _ := c.index(len(n.names))
-		return int64(i), nil
+		return scalar{number: int64(i)}
 	case text, binary:
-		size := c.long()
-		if size > maxDigits && n.built.Kind == column.Decimal {
+		if size = c.long(); size > maxDigits && n.built.Kind == column.Decimal {
 			c.fail(errRange)
 		}
-		return 0, c.take(size)
 	case fixed:
-		return 0, c.take(int64(n.size))
+		size = int64(n.size)
+	default:
+		size = widths[n.kind]
 	}
-	return 0, c.take(widths[n.kind])
+	size = int64(len(c.take(size)))
+	return scalar{size, c.at}
 }
 
 var widths = [...]int64{null: 0, boolean: 1, float: 4, double: 8}

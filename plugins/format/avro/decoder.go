@@ -85,16 +85,16 @@ func (d *Decoder) Add(datum []byte, number int64) {
 	d.scan(&c)
 	switch {
 	case c.err != nil:
-		d.AddBad(datum, number, c.err)
+		d.addBad(datum, number, c.err)
 	case c.at < len(datum):
-		d.AddBad(datum, number, errors.New("the record goes on past the end of its schema"))
+		d.addBad(datum, number, errors.New("the record goes on past the end of its schema"))
 	default:
 		d.addScanned(datum, 0, number)
 	}
 }
 
-// AddBad adds a row of nulls with a [sdk.WholeRow] fault.
-func (d *Decoder) AddBad(record []byte, number int64, reason error) {
+// addBad adds a row of nulls with a [sdk.WholeRow] fault.
+func (d *Decoder) addBad(record []byte, number int64, reason error) {
 	d.bad = append(d.bad, column.Fault{Row: d.Len(), Err: reason})
 	clear(d.cells)
 	d.addScanned(record, 0, number)
@@ -114,14 +114,12 @@ func (d *Decoder) addScanned(data []byte, from int, number int64) {
 	if d.Len() == 0 {
 		d.begin()
 	}
-	c := newCursor(data)
-	for i, cell := range d.cells {
-		switch f := &d.fields[i]; {
+	for i := range d.cells {
+		switch f, cell := &d.fields[i], &d.cells[i]; {
 		case cell.node == nil:
 			f.values.AppendNull()
 		case f.only != nil:
-			c.at = cell.at
-			c.appendScalar(f.values, cell.node)
+			cell.appendTo(f.values, cell.node, data)
 		default:
 			c := newCursor(data)
 			c.at = cell.at
@@ -166,6 +164,7 @@ func (d *Decoder) Finish() (*sdk.Batch, error) {
 		if c := newCursor(record); fault.Field == sdk.WholeRow {
 			rows.Batch.Faults[i].Record = bytes.Clone(record)
 		} else {
+			c.textBytes = true
 			rows.Batch.Faults[i].Record = c.appendJSON(nil, d.schema)
 		}
 	}

@@ -13,10 +13,19 @@ type plan struct {
 	children []*plan // for each child of a record or union, or nil
 }
 
+// child returns the plan of a record's field or a union's branch.
+func (p *plan) child(i int) *plan {
+	if p == nil || p.children == nil {
+		return nil
+	}
+	return p.children[i]
+}
+
 // cell is a wanted value in a record: its type, which is no union, and where it starts. A nil node is null.
 type cell struct {
 	node *node
 	at   int
+	scalar
 }
 
 // planner follows the path of one wanted field through a schema.
@@ -77,33 +86,31 @@ func want(root *plan, schema *node, index int, f sdk.Field) ([]*node, error) {
 
 // walk checks a value, moves past it, and notes where the wanted ones are.
 func (c *cursor) walk(n *node, p *plan, cells []cell, depth int) {
-	var children []*plan
-	if p != nil {
-		for _, field := range p.fields {
-			cells[field] = cell{n, c.at}
+	for n.kind == union {
+		i, ok := c.index(len(n.children))
+		if !ok {
+			return
 		}
-		children = p.children
+		n, p = n.children[i], p.child(i)
 	}
-	planOf := func(i int) *plan {
-		if children == nil {
-			return nil
-		}
-		return children[i]
-	}
+	at, value := c.at, scalar{}
 	switch n.kind {
-	case union:
-		if i, ok := c.index(len(n.children)); ok {
-			c.walk(n.children[i], planOf(i), cells, depth)
-		}
 	case record:
-		if c.enter(depth) {
-			for i, field := range n.children {
-				c.walk(field, planOf(i), cells, depth+1)
-			}
+		for i, entered := 0, c.enter(depth); entered && i < len(n.children); i++ {
+			c.walk(n.children[i], p.child(i), cells, depth+1)
 		}
 	case list, mapping:
-		c.items(n, depth, func([]byte) { c.walk(n.children[0], nil, nil, depth+1) })
+		c.skipItems(n, depth)
 	default:
-		c.scalar(n)
+		value = c.scalar(n)
 	}
+	if p != nil {
+		for _, field := range p.fields {
+			cells[field] = cell{n, at, value}
+		}
+	}
+}
+
+func (c *cursor) skipItems(n *node, depth int) {
+	c.items(n, depth, func([]byte) { c.walk(n.children[0], nil, nil, depth+1) })
 }

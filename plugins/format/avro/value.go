@@ -2,8 +2,6 @@ package avro
 
 import (
 	"encoding/json"
-	"math/big"
-	"slices"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,47 +10,27 @@ import (
 
 	"github.com/starload/starload/plugins/format"
 	jsonformat "github.com/starload/starload/plugins/format/json"
+	"github.com/starload/starload/plugins/format/twos"
 	"github.com/starload/starload/sdk/column"
 )
 
 // isColumnar reports whether the node's values can be collected in an array.
 func (n *node) isColumnar() bool { return n.meaning != nil && n.built.Precision <= column.MaxPrecision }
 
-// appendScalar reads a value of a columnar node, which walk has checked.
-func (c *cursor) appendScalar(b *column.Builder, n *node) {
-	number, bytes := c.scalar(n)
+// appendTo appends a value of a columnar node.
+func (s scalar) appendTo(b *column.Builder, n *node, data []byte) {
 	switch {
 	case n.kind == integer:
-		b.AppendInt(number)
+		b.AppendInt(s.number)
 	case n.kind == enum:
-		b.AppendText(n.names[number])
+		b.AppendText(n.names[s.number])
 	case n.kind == boolean:
-		b.AppendBool(bytes[0] != 0)
+		b.AppendBool(s.bytes(data)[0] != 0)
 	case n.built.Kind == column.Decimal:
-		value := widen(bytes)
-		b.AppendBytes(value[:])
+		b.AppendDecimal(twos.Decimal(s.bytes(data)))
 	default:
-		b.AppendBytes(bytes)
+		b.AppendBytes(s.bytes(data))
 	}
-}
-
-// widen turns a big-endian integer into a little-endian one of 16 bytes. One that is too large stays too large for any
-// decimal.
-func widen(bytes []byte) (value [16]byte) {
-	sign := byte(0)
-	if len(bytes) > 0 {
-		sign = byte(int8(bytes[0]) >> 7)
-	}
-	for i := range value {
-		if value[i] = sign; i < len(bytes) {
-			value[i] = bytes[len(bytes)-1-i]
-		}
-	}
-	excess := bytes[:max(len(bytes)-len(value), 0)]
-	if (value[15]^sign)&0x80 != 0 || slices.ContainsFunc(excess, func(b byte) bool { return b != sign }) {
-		value[15] = 0x7f
-	}
-	return value
 }
 
 // finish returns the values of a columnar node.
@@ -103,18 +81,21 @@ func (c *cursor) appendJSON(dst []byte, n *node) []byte {
 }
 
 func (c *cursor) appendScalarJSON(dst []byte, n *node) []byte {
-	before := *c
-	number, bytes := c.scalar(n)
+	value := c.scalar(n)
+	var bytes []byte
+	if n.kind != integer && n.kind != enum {
+		bytes = value.bytes(c.data)
+	}
 	switch id := n.meaning.ID(); {
 	case id == arrow.INT32 || id == arrow.INT64:
-		return strconv.AppendInt(dst, number, 10)
+		return strconv.AppendInt(dst, value.number, 10)
 	case id == arrow.BOOL:
 		return strconv.AppendBool(dst, bytes[0] != 0)
 	case id == arrow.DECIMAL128:
-		return appendDecimal(dst, bytes, n.built.Scale)
+		return append(dst, decimal.NewFromBigInt(twos.Big(bytes), -n.built.Scale).String()...)
 	case n.kind == enum:
-		return jsonformat.AppendString(dst, []byte(n.names[number]))
-	case id == arrow.STRING:
+		return jsonformat.AppendString(dst, []byte(n.names[value.number]))
+	case id == arrow.STRING || id == arrow.BINARY && c.textBytes && column.IsText(bytes):
 		return jsonformat.AppendString(dst, bytes)
 	case id == arrow.BINARY:
 		quoted, _ := json.Marshal(bytes) // as Base64, which always works
@@ -122,19 +103,11 @@ func (c *cursor) appendScalarJSON(dst []byte, n *node) []byte {
 	}
 	// Floats, times and UUIDs are spelled as a text column would have them.
 	b := column.NewBuilder(n.built, 1)
-	before.appendScalar(b, n)
+	value.appendTo(b, n, c.data)
 	cast, _ := column.Cast(n.finish(b), column.Text.Type(), column.Dialect{}) // they all have a spelling
 	spelling := column.View(cast).Bytes(0)
 	if n.kind != integer && json.Valid(spelling) {
 		return append(dst, spelling...)
 	}
 	return jsonformat.AppendString(dst, spelling)
-}
-
-func appendDecimal(dst, bytes []byte, scale int32) []byte {
-	unscaled := new(big.Int).SetBytes(bytes)
-	if len(bytes) > 0 && int8(bytes[0]) < 0 {
-		unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(bytes))))
-	}
-	return append(dst, decimal.NewFromBigInt(unscaled, -scale).String()...)
 }

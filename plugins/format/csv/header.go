@@ -77,6 +77,9 @@ func (f Format) bestHeader(data []byte, req format.Request) (best header) {
 		if h := s.findHeader(data, skip, req); i == 0 || h.beats(best) {
 			best = h
 		}
+		if best.rating.Complete {
+			data = data[:best.end] // a header further down could not beat it
+		}
 	}
 	return best
 }

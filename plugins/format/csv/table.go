@@ -2,8 +2,6 @@ package csv
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -11,13 +9,6 @@ import (
 	"github.com/starload/starload/plugins/format"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
-)
-
-var (
-	errTooWide  = fmt.Errorf("the row has more than the limit of %d columns", format.MaxColumns)
-	errUnclosed = errors.New("a quote is never closed; close it, or set quotes: false if the file does not quote its fields")
-	errBadQuote = errors.New("text follows a closing quote; double each quote inside a quoted field, " +
-		"or set quotes: false if the file does not quote its fields")
 )
 
 // table decodes the rows below one header.
@@ -42,7 +33,9 @@ type workspace struct {
 	firsts  []uint32      // for each row, the index of its first field, or unreadable
 	lines   []int64       // for each row
 	escaped []uint32      // the rows in which a value is not simply what lies between its quotes
-	cells   []column.Span // one column
+	cells   []column.Span // some of one column
+
+	quoted, hasNUL bool // the chunk has a quote; a NUL
 }
 
 const unreadable = math.MaxUint32
@@ -69,77 +62,35 @@ func (t *table) decode(chunk format.Chunk) (*sdk.Batch, error) {
 	rows.Batch.Header = t.header
 	rows.Number(w.lines)
 	rows.Faults(sdk.WholeRow, bad)
-	quoted, hasNUL := bytes.IndexByte(w.data, t.quote) >= 0, bytes.IndexByte(w.data, 0) >= 0
-	for field, col := range t.columns {
-		if col < 0 {
-			continue
-		}
-		t.findCells(w, uint32(col), quoted)
-		if row := t.doubtfulPoint(w, t.req.Fields[field].Type.Kind); row >= 0 {
-			cell := w.cells[row]
-			rows.Fault(row, field, fmt.Errorf("%s %w", column.Quote(w.data[cell.Start:cell.End]), column.ErrDecimalMark))
-		}
-		c := rows.Converter(field)
-		if !hasNUL {
-			rows.Faults(field, c.ParseCells(w.data, w.cells))
-			continue
-		}
-		for row, cell := range w.cells {
-			if err := c.Parse(w.data[cell.Start:cell.End]); err != nil {
-				rows.Fault(row, field, err)
-			}
-		}
+	w.quoted, w.hasNUL = bytes.IndexByte(w.data, t.quote) >= 0, bytes.IndexByte(w.data, 0) >= 0
+	t.refuseDoubtfulPoints(w, rows)
+	for from := 0; from < count; from += tileRows {
+		t.convert(w, rows, from, min(from+tileRows, count))
 	}
 	rows.Keep(w.data, w.rows)
 	return rows.Finish(count)
 }
 
-// findRows lists the rows of an indexed chunk, and returns the faults of those that are unreadable.
-func (t *table) findRows(w *workspace, line int64) (bad []column.Fault, err error) {
-	data, breaks, oddities := w.data, w.breaks, w.oddities
-	rows, firsts, lines := w.rows[:0], w.firsts[:0], w.lines[:0]
-	w.escaped = w.escaped[:0]
-	var first uint32
-	for _, last := range w.records {
-		start, end := breaks[first]+1, breaks[last]
-		row, more := len(rows), 0
-		if w.multiline {
-			more = bytes.Count(data[start:end], []byte{t.lineEnd})
+// tileRows rows are converted together, a column at a time. Their text stays in the cache from one column to the next.
+const tileRows = 256
+
+func (t *table) convert(w *workspace, rows *format.Rows, from, to int) {
+	for field, col := range t.columns {
+		if col < 0 {
+			continue
 		}
-		odd := 0
-		for odd < len(oddities) && oddities[odd] < end {
-			odd++
+		t.findCells(w, uint32(col), from, to)
+		c := rows.Converter(field)
+		if !w.hasNUL {
+			rows.Faults(field, c.ParseCells(w.data, w.cells))
+			continue
 		}
-		if start < end && (t.startsValue(data[start], data[start+1]) || !t.blank(w, first, last)) {
-			rows, firsts, lines = append(rows, column.Span{Start: start, End: end}), append(firsts, first), append(lines, line)
-			var reason error
-			switch {
-			case odd > 0 && !t.wellQuoted(data, oddities[:odd]):
-				if reason = errBadQuote; more > 0 { // the lines in between may well be rows of their own
-					return nil, fmt.Errorf("%s:%d: %w", t.req.Origin, line, errUnclosed)
-				}
-			case last-first != t.width:
-				reason = t.errWidth(last-first, more)
-			case odd > 0:
-				w.escaped = append(w.escaped, uint32(row))
-			}
-			if reason != nil {
-				firsts[row], bad = unreadable, append(bad, column.Fault{Row: row, Err: reason})
+		for i, cell := range w.cells {
+			if err := c.Parse(w.data[cell.Start:cell.End]); err != nil {
+				rows.Fault(from+i, field, err)
 			}
 		}
-		if line += int64(more); data[end] == t.lineEnd {
-			line++
-		}
-		first, oddities = last, oddities[odd:]
 	}
-	w.rows, w.firsts, w.lines = rows, firsts, lines
-	switch {
-	case w.tooWide:
-		err = fmt.Errorf("%s:%d: %w", t.req.Origin, line, errTooWide)
-	case int(breaks[first]+1) < len(data):
-		err = fmt.Errorf("%s:%d: %w", t.req.Origin, line, errUnclosed)
-	}
-	return bad, err
 }
 
 // setTotalsAside drops the last row, or adds it to the bad ones, if it holds totals.
@@ -164,63 +115,11 @@ func (t *table) setTotalsAside(w *workspace, bad []column.Fault) []column.Fault 
 	return append(bad, column.Fault{Row: last, Err: format.ErrTotals})
 }
 
-func (t *table) errWidth(fields uint32, moreLines int) error {
-	reason := fmt.Sprintf("the row has %d fields and the header %d", fields, t.width)
-	if moreLines > 0 {
-		return fmt.Errorf("%s; quotes make it %d lines long, so look for one that is not closed", reason, moreLines+1)
-	}
-	if fields > t.width {
-		return fmt.Errorf("%s; put quotes around any value that holds %q", reason, string(t.delimiter))
-	}
-	return errors.New(reason)
-}
-
-// startsValue reports whether a record's first two bytes show that it is not blank.
-func (t *table) startsValue(char, next byte) bool {
-	if char == t.quote {
-		char = next
-	}
-	return char > ' ' && char != t.delimiter && char != t.quote
-}
-
-// blank reports whether some fields hold nothing but blanks.
-func (t *table) blank(w *workspace, first, last uint32) bool {
-	for i := first; i < last; i++ {
-		field := bytes.TrimSpace(w.field(w.data, i))
-		if len(field) > 0 && (len(field) != 2 || field[0] != t.quote || field[1] != t.quote) {
-			return false
-		}
-	}
-	return true
-}
-
-// wellQuoted reports whether each oddity is the second quote of a pair, or spaces that end the field.
-func (t *table) wellQuoted(data []byte, oddities []uint32) bool {
-	for _, at := range oddities {
-		if data[at] == t.quote {
-			continue
-		}
-		for data[at] == ' ' {
-			at++
-		}
-		if data[at] != t.delimiter && !isLineEnd(data[at]) {
-			return false
-		}
-	}
-	return true
-}
-
-// findCells lists the values of one column. Each step is a loop of its own, which most files skip.
-func (t *table) findCells(w *workspace, col uint32, quoted bool) {
-	w.cells = slices.Grow(w.cells[:0], len(w.firsts))[:len(w.firsts)]
-	data, cells, breaks := w.data, w.cells, w.breaks
-	for row, first := range w.firsts {
-		if first == unreadable {
-			cells[row] = column.Span{}
-		} else {
-			cells[row] = column.Span{Start: breaks[first+col] + 1, End: breaks[first+col+1]}
-		}
-	}
+// findCells lists the values of one column in a range of rows. Each step is a loop of its own, which most files skip.
+func (t *table) findCells(w *workspace, col uint32, from, to int) {
+	w.cells = slices.Grow(w.cells[:0], to-from)[:to-from]
+	data, cells := w.data, w.cells
+	locate(cells, w.firsts[from:to], w.breaks[min(int(col), len(w.breaks)):])
 	if t.padded && col > 0 {
 		for row, cell := range cells {
 			if cell.Start < cell.End && data[cell.Start] == ' ' {
@@ -228,14 +127,14 @@ func (t *table) findCells(w *workspace, col uint32, quoted bool) {
 			}
 		}
 	}
-	if quoted {
-		for row, cell := range cells {
-			if cell.Start < cell.End && data[cell.Start] == t.quote {
-				cells[row] = column.Span{Start: cell.Start + 1, End: cell.End - 1}
-			}
-		}
+	if w.quoted {
+		unquote(cells, data, t.quote)
 	}
-	for _, row := range w.escaped {
+	first, _ := slices.BinarySearch(w.escaped, uint32(from))
+	for _, row := range w.escaped[first:] {
+		if row -= uint32(from); int(row) >= len(cells) {
+			break
+		}
 		if cell := cells[row]; cell.Start > 0 && data[cell.Start-1] == t.quote && bytes.IndexByte(data[cell.Start:cell.End], t.quote) >= 0 {
 			start := len(data)
 			data = t.appendValue(data, data[cell.Start-1:cell.End+1])
@@ -247,6 +146,29 @@ func (t *table) findCells(w *workspace, col uint32, quoted bool) {
 			if t.req.IsNull(data[cell.Start:cell.End]) {
 				cells[row] = column.Span{}
 			}
+		}
+	}
+}
+
+// locate and unquote are not inlined, so that their variables stay in registers.
+//
+//go:noinline
+func locate(cells []column.Span, firsts, breaks []uint32) {
+	cells = cells[:len(firsts)]
+	for row, first := range firsts {
+		if at := int(first); at+1 < len(breaks) {
+			cells[row] = column.Span{Start: breaks[at] + 1, End: breaks[at+1]}
+		} else { // unreadable
+			cells[row] = column.Span{}
+		}
+	}
+}
+
+//go:noinline
+func unquote(cells []column.Span, data []byte, quote byte) {
+	for row, cell := range cells {
+		if data[cell.Start] == quote && cell.Start < cell.End {
+			cells[row] = column.Span{Start: cell.Start + 1, End: cell.End - 1}
 		}
 	}
 }

@@ -2,7 +2,6 @@
 package debezium
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,30 +45,23 @@ var envelopePaths = []string{
 type Decoder struct {
 	Connector
 	req             format.Request
-	envelope, image *json.Scanner
+	envelope, image *json.Scanner // the first also finds the fields of the after image
 	keys            *Unwrapper
 	outer           []int // by field: its path in the envelope, or -1
 	keyed           bool  // the request says which fields are the key
 	schemas         schemas
-	images          int    // after images that were read, in any batch
+	images          bool   // an after image has been read, in any batch
 	seen            []bool // by field: one of them had it
 
-	// An event's values are rewritten as plain JSON into row, for rows to convert.
+	// Values that are not plain JSON are rewritten into more, which follows the record, for rows to convert.
 	rows      *json.Decoder
-	row       []byte
+	more      []byte
+	moreAt    int
 	values    []json.Value
 	text, raw []byte // scratch
 
 	times, sequences, deletes *column.Builder
 	unchanged                 []sdk.Cell
-	faults                    []fault
-	data                      []byte // the events
-	records                   []column.Span
-}
-
-type fault struct {
-	sdk.Cell
-	err error
 }
 
 // NewDecoder returns a decoder of the request's fields: the row's columns, _op, and _source.NAME.
@@ -80,22 +72,23 @@ func (c Connector) NewDecoder(req format.Request) *Decoder {
 	}
 	outer, inner := slices.Clone(envelopePaths), make([]string, len(req.Fields))
 	for i, field := range req.Fields {
+		inner[i], outer, d.keyed = field.Name, append(outer, "after."+field.Name), d.keyed || field.Key
+	}
+	for _, field := range req.Fields {
 		at := -1
 		if field.Name == opField || strings.HasPrefix(field.Name, sourcePrefix) {
 			at, outer = len(outer), append(outer, field.Name[1:])
 		}
-		d.outer, inner[i], d.keyed = append(d.outer, at), field.Name, d.keyed || field.Key
+		d.outer = append(d.outer, at)
 	}
-	req.Records = false
 	d.envelope, d.image, d.rows = json.NewScanner(outer...), json.NewScanner(inner...), json.NewDecoder(req)
-	d.begin()
+	d.begin(0)
 	return d
 }
 
-func (d *Decoder) begin() {
-	d.times, d.sequences = column.NewBuilder(column.Timestamp.Type(), 0), column.NewBuilder(column.BigInt.Type(), 0)
-	d.deletes = column.NewBuilder(column.Boolean.Type(), 0)
-	d.unchanged, d.faults, d.data, d.records = nil, nil, d.data[:0], d.records[:0]
+func (d *Decoder) begin(rows int) {
+	d.times, d.sequences = column.NewBuilder(column.Timestamp.Type(), rows), column.NewBuilder(column.BigInt.Type(), rows)
+	d.deletes, d.unchanged = column.NewBuilder(column.Boolean.Type(), rows), nil
 }
 
 // Len returns the rows in the batch.
@@ -124,45 +117,34 @@ func (d *Decoder) add(record, key []byte, number int64) error {
 	if err != nil || e.data == nil {
 		return err
 	}
-	var image, schema []byte
-	op := string(e.raw(atOp))
-	deletes := op == `"d"`
-	switch {
+	switch op := string(e.raw(atOp)); {
 	case op == `"m"`:
 		return nil
 	case op == `"t"`:
 		return errTruncate
-	case deletes && e.values[atBefore].Kind == json.Object:
-		image, schema = e.raw(atBefore), e.schema
-	case deletes:
-		image, schema = d.keys.Unwrap(key)
+	case op == `"d"` && e.values[atBefore].Kind == json.Object:
+		return d.addDelete(record, number, e, e.raw(atBefore), e.schema)
+	case op == `"d"`:
+		named, schema := d.keys.Unwrap(key)
+		return d.addDelete(record, number, e, named, schema)
 	case e.values[atAfter].Kind == json.Object && (op == `"c"` || op == `"u"` || op == `"r"`):
-		image, schema = e.raw(atAfter), e.schema
-	default:
-		return errNoEvent
+		d.more = d.more[:0]
+		return d.addRow(record, number, e, image{data: e.data, at: e.at, values: e.values[len(envelopePaths):], schema: e.schema})
 	}
-	if err := d.rewrite(e, image, schema, deletes); err != nil {
-		return err
-	}
-	d.rows.AddValues(d.row, number, d.values)
-	d.keep(record, e, deletes)
-	return nil
+	return errNoEvent
 }
 
 // AddTombstone adds a delete of the row that a message's key names. It has no time.
 func (d *Decoder) AddTombstone(key []byte, number int64) {
-	image, schema := d.keys.Unwrap(key)
-	if err := d.rewrite(event{}, image, schema, true); err != nil {
+	named, schema := d.keys.Unwrap(key)
+	if err := d.addDelete(key, number, event{}, named, schema); err != nil {
 		d.addBad(key, number, err)
-		return
 	}
-	d.rows.AddValues(d.row, number, d.values)
-	d.keep(key, event{}, true)
 }
 
 func (d *Decoder) addBad(record []byte, number int64, reason error) {
-	d.rows.AddBad(nil, number, reason)
-	d.keep(record, event{}, false)
+	d.rows.AddBad(record, number, reason)
+	d.stamp(event{}, false)
 }
 
 // open returns a record's envelope, which has no data if the record is a wrapped tombstone.
@@ -175,53 +157,65 @@ func (d *Decoder) open(record []byte) (e event, err error) {
 	case json.Null:
 		return event{}, nil
 	case json.Object:
-		e.schema, e.data = e.raw(atSchema), e.raw(atPayload)
+		e.schema, e.data, e.at = e.raw(atSchema), e.raw(atPayload), e.values[atPayload].Start
 		e.values, err = d.envelope.Scan(e.data)
 	}
 	return e, err
 }
 
-// rewrite fills row and values.
-func (d *Decoder) rewrite(e event, image, schema []byte, deletes bool) error {
-	if len(image) == 0 {
+// image is the values of a row, by field.
+type image struct {
+	data    []byte
+	at      uint32 // where data is, in the record or past it
+	values  []json.Value
+	schema  []byte
+	deletes bool
+}
+
+// addDelete takes the row's key from an object that need not be in the record.
+func (d *Decoder) addDelete(record []byte, number int64, e event, object, schema []byte) error {
+	if len(object) == 0 {
 		return errNoKey
 	}
-	values, err := d.image.Scan(image)
+	values, err := d.image.Scan(object)
 	if err != nil {
 		return err
 	}
-	types, err := d.schemas.types(schema)
+	d.more = append(d.more[:0], object...)
+	return d.addRow(record, number, e, image{data: object, at: uint32(len(record)), values: values, schema: schema, deletes: true})
+}
+
+func (d *Decoder) addRow(record []byte, number int64, e event, row image) error {
+	types, err := d.schemas.types(row.schema)
 	if err != nil {
 		return err
 	}
-	d.row = d.row[:0]
-	clear(d.values)
-	if !deletes {
-		d.images++
-	}
-	for i, field := range d.req.Fields {
-		v, cell := values[i], sdk.Cell{Row: d.Len(), Field: i}
-		switch {
+	d.moreAt, d.images = len(record), d.images || !row.deletes
+	for i := range d.values {
+		field, v := &d.req.Fields[i], row.values[i]
+		switch d.values[i] = (json.Value{}); {
 		case d.outer[i] >= 0 && e.data != nil:
 			v = e.values[d.outer[i]]
-			d.values[i] = d.copy(v, e.data)
-		case v.Kind == json.Absent || deletes && d.keyed && !field.Key:
-		case isUnavailable(v.Raw(image)):
-			d.unchanged = append(d.unchanged, cell)
+			d.values[i] = v.Moved(e.at)
+		case v.Kind == json.Absent || row.deletes && d.keyed && !field.Key:
+		case isUnavailable(v.Raw(row.data)):
+			d.unchanged = append(d.unchanged, sdk.Cell{Row: d.Len(), Field: i})
+		case isPlain(types[i], field.Type.Kind, v.Kind):
+			d.values[i] = v.Moved(row.at)
 		default:
-			if d.values[i], err = d.plain(field, types[i], v, image); err != nil {
-				d.faults = append(d.faults, fault{cell, fmt.Errorf("%s %w", column.Quote(v.AppendText(nil, image)), err)})
+			if d.values[i], err = d.rewrite(field, types[i], v, &row); err != nil {
+				d.rows.Fault(i, fmt.Errorf("%s %w", column.Quote(v.AppendText(nil, row.data)), err))
 			}
 		}
 		d.seen[i] = d.seen[i] || v.Kind != json.Absent
 	}
+	d.rows.AddValues(record, d.more, number, d.values)
+	d.stamp(e, row.deletes)
 	return nil
 }
 
-func (d *Decoder) keep(record []byte, e event, deletes bool) {
-	start := len(d.data)
-	d.data = append(d.data, record...)
-	d.records = append(d.records, column.Span{Start: uint32(start), End: uint32(len(d.data))})
+// stamp adds what a row has besides its fields.
+func (d *Decoder) stamp(e event, deletes bool) {
 	d.deletes.AppendBool(deletes)
 	if micros, ok := e.time(); ok {
 		d.times.AppendInt(micros)
@@ -237,42 +231,11 @@ func (d *Decoder) keep(record []byte, e event, deletes bool) {
 
 // Finish returns the batch, and starts the next. Its error refuses a file that has an ambiguous value.
 func (d *Decoder) Finish() (*sdk.Batch, error) {
-	defer d.begin()
+	defer d.begin(d.Len())
 	batch, err := d.rows.Finish()
 	if err != nil {
 		return nil, err
 	}
-	rows := format.NewRows(d.req, 0)
-	rows.Batch = *batch
-	for _, f := range d.faults {
-		if !d.req.Stream && errors.Is(f.err, column.ErrAmbiguous) {
-			return nil, fmt.Errorf("%s: column %s: %w", batch.Position(f.Row), d.req.Fields[f.Field].Name, f.err)
-		}
-		rows.Fault(f.Row, f.Field, f.err)
-	}
-	for i := range rows.Batch.Faults {
-		rows.Batch.Faults[i].Record = nil // it is the rewritten row
-	}
-	rows.Keep(d.data, d.records)
-	*batch = rows.Batch
 	batch.Times, batch.Sequences, batch.Deletes, batch.Unchanged = d.times.Finish(), d.sequences.Finish(), d.deletes.Finish(), d.unchanged
 	return batch, nil
-}
-
-// Unwrapper takes message keys out of their {schema, payload} wrappers. It is not safe for concurrent use.
-type Unwrapper struct{ scanner *json.Scanner }
-
-// NewUnwrapper returns an Unwrapper.
-func NewUnwrapper() *Unwrapper { return &Unwrapper{json.NewScanner(envelopePaths[:atOp]...)} }
-
-// Unwrap returns a key that has no wrapper as it is.
-func (u *Unwrapper) Unwrap(key []byte) (payload, schema []byte) {
-	if !bytes.HasPrefix(key, []byte("{")) {
-		return key, nil
-	}
-	values, err := u.scanner.Scan(key)
-	if err != nil || values[atSchema].Kind != json.Object || values[atPayload].Kind == json.Absent {
-		return key, nil
-	}
-	return values[atPayload].Raw(key), values[atSchema].Raw(key)
 }

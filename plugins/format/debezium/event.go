@@ -10,6 +10,7 @@ import (
 // event is a scanned envelope. The zero event has no time or sequence.
 type event struct {
 	data   []byte
+	at     uint32 // where data is in its record
 	values []json.Value
 	schema []byte
 }

@@ -19,16 +19,18 @@ type Connector struct {
 // Decode implements [format.Format].
 func (c Connector) Decode(ctx context.Context, in format.Input, req format.Request, emit format.Emit) error {
 	var mu sync.Mutex
-	var images int
+	var images bool
 	seen := make([]bool, len(req.Fields))
+	decoders := sync.Pool{New: func() any { return c.NewDecoder(req) }}
 	chunker := format.Chunker{Decode: func(chunk format.Chunk) (*sdk.Batch, error) {
-		d, number := c.NewDecoder(req), chunk.Line
+		d, number := decoders.Get().(*Decoder), chunk.Line
+		defer decoders.Put(d)
 		for line := range bytes.Lines(chunk.Data) {
 			d.Add(bytes.TrimSpace(line), nil, number)
 			number++
 		}
 		mu.Lock()
-		images += d.images
+		images = images || d.images
 		for i := range seen {
 			seen[i] = seen[i] || d.seen[i]
 		}
@@ -41,7 +43,7 @@ func (c Connector) Decode(ctx context.Context, in format.Input, req format.Reque
 	// A row's image has every column of its table, so a name that none has is wrong. The lines that were loaded before
 	// have passed this check, and the column may have been dropped since.
 	for i, field := range req.Fields {
-		if !seen[i] && !field.Optional && images > 0 && in.Lines == 0 {
+		if !seen[i] && !field.Optional && images && in.Lines == 0 {
 			return fmt.Errorf("%s: no event has the column %s; name the right one with from", req.Origin, field.Name)
 		}
 	}

@@ -6,12 +6,12 @@ import (
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
-	"math/big"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/starload/starload/plugins/format/json"
+	"github.com/starload/starload/plugins/format/twos"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
@@ -44,42 +44,48 @@ var (
 	errTimeRange  = errors.New("is outside the years 1 to 9999")
 )
 
-// plain appends a value to the row as ordinary JSON would have it. With an error, the value is absent.
-func (d *Decoder) plain(field sdk.Field, t valueType, v json.Value, image []byte) (json.Value, error) {
-	kind := field.Type.Kind
+// isPlain reports whether a value is sure to mean what it would in ordinary JSON.
+func isPlain(t valueType, wanted column.Kind, v json.Kind) bool {
+	return t.meaning == literal || v < json.Number ||
+		t.meaning == unknown && (wanted == column.Text || v == json.Number && !wanted.IsTime() || v == json.String && wanted.IsTime())
+}
+
+// rewrite returns a value as ordinary JSON would have it. With an error, the value is absent.
+func (d *Decoder) rewrite(field *sdk.Field, t valueType, v json.Value, row *image) (json.Value, error) {
+	kind, data := field.Type.Kind, row.data
 	if t.meaning == unknown {
 		var err error
-		if t, err = d.infer(field, v, image); err != nil {
+		if t, err = d.infer(field, v, data); err != nil {
 			return json.Value{}, err
 		}
 	}
 	switch {
 	case t.meaning == decimal && v.Kind == json.String:
-		d.text = v.AppendText(d.text[:0], image)
+		d.text = v.AppendText(d.text[:0], data)
 		return d.decimal(d.text, t.scale)
 	case t.meaning == variableDecimal && v.Kind == json.Object:
 		var parts struct {
 			Scale *int
 			Value string
 		}
-		if err := stdjson.Unmarshal(v.Raw(image), &parts); err != nil || parts.Scale == nil {
+		if err := stdjson.Unmarshal(v.Raw(data), &parts); err != nil || parts.Scale == nil {
 			return json.Value{}, errors.New("is not a number")
 		}
 		return d.decimal([]byte(parts.Value), *parts.Scale)
 	case t.meaning == document && v.Kind == json.String && kind == column.JSON:
-		if d.text = v.AppendText(d.text[:0], image); stdjson.Valid(d.text) {
+		if d.text = v.AppendText(d.text[:0], data); stdjson.Valid(d.text) {
 			return d.put(json.Object, d.text), nil // of any kind: the column parses it
 		}
 	case t.meaning >= date && t.meaning <= timeOfDay && v.Kind == json.Number && (kind.IsTime() || kind == column.Text):
-		if count, err := strconv.ParseInt(string(v.Raw(image)), 10, 64); err == nil {
+		if count, err := strconv.ParseInt(string(v.Raw(data)), 10, 64); err == nil {
 			return d.time(count, t, field.Format)
 		}
 	}
-	return d.copy(v, image), nil
+	return v.Moved(row.at), nil
 }
 
 // infer takes from the pipeline what a missing schema would have said.
-func (d *Decoder) infer(field sdk.Field, v json.Value, image []byte) (valueType, error) {
+func (d *Decoder) infer(field *sdk.Field, v json.Value, data []byte) (valueType, error) {
 	kind := field.Type.Kind
 	exact := kind == column.Decimal || kind.IsInteger()
 	switch {
@@ -95,7 +101,7 @@ func (d *Decoder) infer(field sdk.Field, v json.Value, image []byte) (valueType,
 		return valueType{}, nil
 	}
 	var err error
-	d.text = v.AppendText(d.text[:0], image)
+	d.text = v.AppendText(d.text[:0], data)
 	if d.raw, err = base64.StdEncoding.Strict().AppendDecode(d.raw[:0], d.text); err != nil || len(d.raw) == 0 {
 		return valueType{}, nil
 	}
@@ -105,17 +111,15 @@ func (d *Decoder) infer(field sdk.Field, v json.Value, image []byte) (valueType,
 	return valueType{decimal, int(field.Type.Scale)}, nil
 }
 
-// copy appends a value as it is.
-func (d *Decoder) copy(v json.Value, from []byte) json.Value {
-	placed := d.put(v.Kind, v.Raw(from))
-	v.Start, v.End = placed.Start, placed.End
-	return v
+// put appends a value to those that follow the record.
+func (d *Decoder) put(kind json.Kind, raw []byte) json.Value {
+	start := len(d.more)
+	d.more = append(d.more, raw...)
+	return d.since(start, kind)
 }
 
-func (d *Decoder) put(kind json.Kind, raw []byte) json.Value {
-	start := len(d.row)
-	d.row = append(d.row, raw...)
-	return json.Value{Start: uint32(start), End: uint32(len(d.row)), Kind: kind}
+func (d *Decoder) since(start int, kind json.Kind) json.Value {
+	return json.Value{Start: uint32(d.moreAt + start), End: uint32(d.moreAt + len(d.more)), Kind: kind}
 }
 
 // decimal appends a big-endian integer in Base64, with the point that its scale gives it.
@@ -125,40 +129,24 @@ func (d *Decoder) decimal(encoded []byte, scale int) (_ json.Value, err error) {
 	if err != nil || len(d.raw) == 0 || max(len(d.raw), scale, -scale) > mostDigits {
 		return json.Value{}, errNotDecimal
 	}
-	text := appendInteger(d.text[:0], d.raw)
+	text := twos.AppendDigits(d.text[:0], d.raw)
 	for ; scale < 0; scale++ {
 		text = append(text, '0')
 	}
-	digits, start := bytes.TrimPrefix(text, []byte("-")), len(d.row)
+	digits, start := bytes.TrimPrefix(text, []byte("-")), len(d.more)
 	whole := max(len(digits)-scale, 0)
-	if d.row = append(d.row, text[:len(text)-len(digits)+whole]...); whole == 0 {
-		d.row = append(d.row, '0')
+	if d.more = append(d.more, text[:len(text)-len(digits)+whole]...); whole == 0 {
+		d.more = append(d.more, '0')
 	}
 	if scale > 0 {
-		d.row = append(d.row, '.')
+		d.more = append(d.more, '.')
 		for range scale - len(digits) {
-			d.row = append(d.row, '0')
+			d.more = append(d.more, '0')
 		}
-		d.row = append(d.row, digits[whole:]...)
+		d.more = append(d.more, digits[whole:]...)
 	}
 	d.text = text
-	return json.Value{Start: uint32(start), End: uint32(len(d.row)), Kind: json.Number}, nil
-}
-
-// appendInteger prints a big-endian two's complement.
-func appendInteger(dst, raw []byte) []byte {
-	if len(raw) <= 8 {
-		n := int64(int8(raw[0]))
-		for _, b := range raw[1:] {
-			n = n<<8 | int64(b)
-		}
-		return strconv.AppendInt(dst, n, 10)
-	}
-	n := new(big.Int).SetBytes(raw)
-	if int8(raw[0]) < 0 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
-	}
-	return n.Append(dst, 10)
+	return d.since(start, json.Number), nil
 }
 
 var (

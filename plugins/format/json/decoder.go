@@ -19,13 +19,23 @@ type Decoder struct {
 	fields  []cells
 	seen    []bool // some record has had the field, in any batch
 
+	// The batch:
+	rows     *format.Rows
+	expected int // rows, as in the batch before
+	numbers  []int64
+	bad      int               // rows that are not objects
+	kept     *column.Converter // the records, if the request asks for them
+
+	// Its last rows, which are still to be converted:
 	data    []byte // the records, and the text of strings that had escapes
 	records []column.Span
-	numbers []int64
-	bad     []column.Fault
+	settled int // the batch's faults that are not in these rows
 }
 
-// cells are the values of one field, which are converted together when the batch ends.
+// tileBytes of records are converted together, field by field, while they are in the processor's cache.
+const tileBytes = 64 << 10
+
+// cells are the values of one field.
 type cells struct {
 	spans []column.Span
 	raw   []int // the rows whose span is JSON, and not text
@@ -40,34 +50,50 @@ func NewDecoder(req format.Request) *Decoder {
 		paths[i], d.fields[i].json = f.Name, f.Type.Kind == column.JSON
 	}
 	d.scanner = NewScanner(paths...)
+	d.begin()
 	return d
 }
 
+func (d *Decoder) begin() {
+	d.expected = max(d.Len(), d.expected/2)
+	d.rows, d.numbers, d.bad, d.kept, d.settled = format.NewRows(d.req, d.expected+d.expected/32), d.numbers[:0], 0, nil, 0
+}
+
 // Len returns the rows in the batch.
-func (d *Decoder) Len() int { return len(d.records) }
+func (d *Decoder) Len() int { return len(d.numbers) }
 
 // Add adds the row of a record, which has a number in its origin. One that is not a JSON object is a bad row.
 func (d *Decoder) Add(record []byte, number int64) {
 	if values, err := d.scanner.Scan(record); err != nil {
 		d.AddBad(record, number, err)
 	} else {
-		d.AddValues(record, number, values)
+		d.AddValues(record, nil, number, values)
 	}
 }
 
 // AddBad adds a row of nulls with a [sdk.WholeRow] fault.
 func (d *Decoder) AddBad(record []byte, number int64, reason error) {
-	d.bad = append(d.bad, column.Fault{Row: d.Len(), Err: reason})
+	d.bad++
+	d.Fault(sdk.WholeRow, reason)
 	d.keep(record, number)
 	for i := range d.fields {
 		d.fields[i].spans = append(d.fields[i].spans, column.Span{})
 	}
+	d.endRow()
 }
 
+// Fault notes that a value of the next row is bad. That value must be absent.
+func (d *Decoder) Fault(field int, reason error) { d.rows.Fault(d.Len(), field, reason) }
+
 // AddValues adds a row whose values, one for each field, the caller has picked from its own scan of the record.
-// That is how to read records that come in an envelope.
-func (d *Decoder) AddValues(record []byte, number int64, values []Value) {
+// That is how to read records that come in an envelope. Values of the caller's own making are in more, and are placed
+// as if that followed the record.
+func (d *Decoder) AddValues(record, more []byte, number int64, values []Value) {
 	base := d.keep(record, number)
+	if len(more) > 0 {
+		d.data = append(d.data, more...)
+		record = d.data[base:]
+	}
 	plain := len(d.req.NullValues) == 0 && !d.req.Dialect.DecimalComma
 	for i, v := range values[:len(d.fields)] {
 		f, span := &d.fields[i], column.Span{Start: base + v.Start, End: base + v.End}
@@ -84,6 +110,7 @@ func (d *Decoder) AddValues(record []byte, number int64, values []Value) {
 		}
 		f.spans, d.seen[i] = append(f.spans, span), true
 	}
+	d.endRow()
 }
 
 func (d *Decoder) keep(record []byte, number int64) (start uint32) {
@@ -111,25 +138,55 @@ func (d *Decoder) unusual(f *cells, record []byte, v Value, raw column.Span) col
 	return raw
 }
 
-// Finish returns the batch, and starts the next. Its error is that of [format.Rows.Finish].
-func (d *Decoder) Finish() (*sdk.Batch, error) {
-	count := d.Len()
-	rows := format.NewRows(d.req, count)
-	rows.Number(d.numbers)
-	rows.Faults(sdk.WholeRow, d.bad)
+func (d *Decoder) endRow() {
+	if len(d.data) >= tileBytes {
+		d.convert()
+	}
+}
+
+// convert takes the waiting rows into the batch.
+func (d *Decoder) convert() {
+	first := d.Len() - len(d.records)
 	for i := range d.fields {
-		f, c, done := &d.fields[i], rows.Converter(i), 0
+		f, c, done := &d.fields[i], d.rows.Converter(i), 0
 		for _, row := range f.raw {
-			rows.Faults(i, c.ParseCells(d.data, f.spans[done:row]))
+			d.rows.Faults(i, c.ParseCells(d.data, f.spans[done:row]))
 			if err := c.ParseJSON(d.data[f.spans[row].Start:f.spans[row].End]); err != nil {
-				rows.Fault(row, i, err)
+				d.rows.Fault(first+row, i, err)
 			}
 			done = row + 1
 		}
-		rows.Faults(i, c.ParseCells(d.data, f.spans[done:]))
+		d.rows.Faults(i, c.ParseCells(d.data, f.spans[done:]))
 		f.spans, f.raw = f.spans[:0], f.raw[:0]
 	}
-	rows.Keep(d.data, d.records)
-	d.data, d.records, d.numbers, d.bad = d.data[:0], d.records[:0], d.numbers[:0], d.bad[:0]
-	return rows.Finish(count)
+	d.keepRecords(first)
+	d.data, d.records, d.settled = d.data[:0], d.records[:0], len(d.rows.Batch.Faults)
+}
+
+// keepRecords is [format.Rows.Keep] for the waiting rows.
+func (d *Decoder) keepRecords(first int) {
+	if d.req.Records {
+		if d.kept == nil {
+			d.kept = column.NewConverter(column.Bytes.Type(), column.Dialect{}, d.expected)
+		}
+		d.kept.ParseCells(d.data, d.records)
+		return
+	}
+	faults, copies := d.rows.Batch.Faults[d.settled:], map[int][]byte{}
+	for i, f := range faults {
+		if span := d.records[f.Row-first]; copies[f.Row] == nil {
+			copies[f.Row] = bytes.Clone(d.data[span.Start:span.End])
+		}
+		faults[i].Record = copies[f.Row]
+	}
+}
+
+// Finish returns the batch, and starts the next. Its error is that of [format.Rows.Finish].
+func (d *Decoder) Finish() (*sdk.Batch, error) {
+	defer d.begin()
+	d.convert()
+	if d.rows.Number(d.numbers); d.kept != nil {
+		d.rows.Batch.Records = d.kept.Finish()
+	}
+	return d.rows.Finish(d.Len())
 }

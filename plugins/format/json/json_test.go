@@ -77,7 +77,7 @@ func TestEnvelope(t *testing.T) {
 		if string(values[0].Raw(record)) == `"d"` {
 			row = values[1:2]
 		}
-		d.AddValues(record, int64(i), row)
+		d.AddValues(record, nil, int64(i), row)
 	}
 	batch, err := d.Finish()
 	require.NoError(t, err)

@@ -72,7 +72,7 @@ func (f *file) batch(fill func(*Decoder)) (*sdk.Batch, error) {
 	f.mu.Unlock()
 
 	fill(d)
-	objects := d.Len() - len(d.bad)
+	objects := d.Len() - d.bad
 	batch, err := d.Finish()
 
 	f.mu.Lock()

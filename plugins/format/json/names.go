@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/starload/starload/plugins/format"
+	"github.com/starload/starload/sdk"
 )
 
 // maxRemembered bounds the bytes spent on names. Past it, a new name is matched afresh each time that it is met.
@@ -75,7 +75,7 @@ func (s *Scanner) member(l *level, record []byte, name Value) *member {
 }
 
 func alike(a, b string) bool {
-	return a == b || format.Fold(a) == format.Fold(b) && format.Fold(a) != ""
+	return a == b || sdk.FoldName(a) == sdk.FoldName(b) && sdk.FoldName(a) != ""
 }
 
 // appendNames lists the names that have been met in and under l.

@@ -15,7 +15,7 @@ func Reread(record []byte, req format.Request) (*sdk.Batch, error) {
 	d := NewDecoder(req)
 	d.Add(record, 1)
 	for i, f := range req.Fields {
-		if len(d.bad) == 0 && !d.seen[i] && !f.Optional {
+		if d.bad == 0 && !d.seen[i] && !f.Optional {
 			return nil, format.Missing(f.Name, d.scanner.top.appendNames(nil))
 		}
 	}

@@ -31,6 +31,12 @@ type Value struct {
 // Raw returns the value as it is written.
 func (v Value) Raw(record []byte) []byte { return record[v.Start:v.End] }
 
+// Moved returns the place of the value once its record stands so far into a longer one.
+func (v Value) Moved(by uint32) Value {
+	v.Start, v.End = v.Start+by, v.End+by
+	return v
+}
+
 // The short escapes, and what they stand for.
 const escapes, unescaped = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
 

@@ -3,23 +3,24 @@ package parquet
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"runtime"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/starload/starload/plugins/format"
 	"github.com/starload/starload/sdk"
-	"github.com/starload/starload/sdk/column"
 )
 
-// Decode is a [format.Func] that reads in.At: only the wanted columns, and several row groups at once.
+// Decode is a [format.Func] that reads in.At: only the wanted columns, side by side.
 // Rows are numbered from 1.
 func Decode(ctx context.Context, in format.Input, req format.Request, emit format.Emit) error {
 	r := reader{req: req}
@@ -31,12 +32,17 @@ func Decode(ctx context.Context, in format.Input, req format.Request, emit forma
 		return fmt.Errorf("%s: %w", req.Origin, err)
 	}
 	return format.Parallel(ctx, func(yield func(format.Task) bool) {
-		next := int64(1)
+		first := int64(1)
 		for i, group := range r.file.ParquetReader().MetaData().RowGroups {
-			first := next
-			next += group.NumRows
-			if !yield(func(emit format.Emit) error { return r.readGroup(ctx, i, first, emit) }) {
-				return
+			for read, err := range r.readGroup(ctx, i, group.NumRows) {
+				if err != nil {
+					yield(format.Fail(err))
+					return
+				}
+				if read.first = first; !yield(func(emit format.Emit) error { return r.convert(read, emit) }) {
+					return
+				}
+				first += int64(read.count)
 			}
 		}
 	}, emit)
@@ -102,36 +108,63 @@ func bounded(size int) int {
 	return size
 }
 
-func (r *reader) readGroup(ctx context.Context, group int, first int64, emit format.Emit) error {
-	left := r.file.ParquetReader().MetaData().RowGroups[group].NumRows
-	if left == 0 {
-		return nil
-	}
-	columns := make([]nextValues, len(r.sources))
-	var size int64
-	err := r.guard(func() (err error) {
-		for i, s := range r.sources {
-			if columns[i], err = s.open(ctx, r.file, group); err != nil {
-				return err
+// stretch is a batch of rows as the file has them.
+type stretch struct {
+	first   int64
+	count   int
+	columns []arrow.Array // by source
+}
+
+// readGroup yields a row group in batches, and ends with the first error.
+func (r *reader) readGroup(ctx context.Context, group int, rows int64) iter.Seq2[stretch, error] {
+	return func(yield func(stretch, error) bool) {
+		if rows == 0 {
+			return
+		}
+		columns := make([]nextValues, len(r.sources))
+		var size int64
+		err := r.guard(func() (err error) {
+			for i, s := range r.sources {
+				if columns[i], err = s.open(ctx, r.file, group); err != nil {
+					return err
+				}
+			}
+			size = r.batchSize(group)
+			return nil
+		})
+		for left := rows; left > 0; left -= size {
+			var read stretch
+			if err == nil {
+				read, err = r.readStretch(columns, int(min(size, left)))
+			}
+			if !yield(read, err) || err != nil {
+				return
 			}
 		}
-		size = r.batchSize(group)
-		return nil
-	})
-	for err == nil && left > 0 {
-		count := min(size, left)
-		var batch *sdk.Batch
-		if batch, err = r.readBatch(columns, first, int(count)); err == nil {
-			err = emit(batch)
-		}
-		first, left = first+count, left-count
 	}
-	return err
 }
+
+func (r *reader) readStretch(columns []nextValues, count int) (stretch, error) {
+	read := stretch{count: count, columns: make([]arrow.Array, len(columns))}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, next := range columns {
+		group.Go(func() error {
+			return r.guard(func() (err error) {
+				if read.columns[i], err = next(count); err == nil && read.columns[i].Len() != count {
+					return errRowCount
+				}
+				return err
+			})
+		})
+	}
+	return read, group.Wait()
+}
+
+const batchBytes = 8 << 20
 
 // batchSize returns fewer rows where they are wide.
 func (r *reader) batchSize(group int) int64 {
-	const batchBytes = 8 << 20
 	g, bytes := r.file.ParquetReader().MetaData().RowGroups[group], int64(0)
 	for _, s := range r.sources {
 		for leaf := range s.leaves {
@@ -141,50 +174,35 @@ func (r *reader) batchSize(group int) int64 {
 	return min(max(batchBytes/(bytes/g.NumRows+1), 1), format.BatchRows)
 }
 
-func (r *reader) readBatch(columns []nextValues, first int64, count int) (*sdk.Batch, error) {
-	rows := format.NewRows(r.req, count)
-	rows.Batch.First = first
+func (r *reader) convert(read stretch, emit format.Emit) error {
+	rows := format.NewRows(r.req, read.count)
+	rows.Batch.First = read.first
 	err := r.guard(func() error {
-		read := make([]arrow.Array, len(columns))
-		for i, next := range columns {
-			var err error
-			if read[i], err = next(count); err != nil {
-				return err
-			}
-			if read[i].Len() != count {
-				return errRowCount
-			}
+		for i, values := range read.columns {
 			for _, field := range r.sources[i].fields {
-				rows.Cast(field, r.req.ApplyNullValues(read[i]))
+				rows.Cast(field, r.req.ApplyNullValues(values))
 			}
 		}
-		r.keepRecords(rows, read)
+		r.keepRecords(rows, read.columns)
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return rows.Finish(count)
+	batch, err := rows.Finish(read.count)
+	if err != nil {
+		return err
+	}
+	return emit(batch)
 }
 
 // keepRecords gives each row that has a fault its values as they came, in a JSON object.
 func (r *reader) keepRecords(rows *format.Rows, read []arrow.Array) {
-	if len(rows.Batch.Faults) == 0 {
-		return
-	}
-	texts := make([]*column.Vector, len(read))
-	for i, values := range read {
-		text, _ := column.Cast(values, column.Bytes.Type(), column.Dialect{}) // any value can be bytes
-		texts[i] = column.View(text)
+	var names []string
+	for _, s := range r.sources {
+		names = append(names, r.req.Fields[s.fields[0]].Name)
 	}
 	for i, fault := range rows.Batch.Faults {
-		record := map[string]any{}
-		for j, text := range texts {
-			name := r.req.Fields[r.sources[j].fields[0]].Name
-			if record[name] = nil; !text.IsNull(fault.Row) {
-				record[name] = text.Text(fault.Row)
-			}
-		}
-		rows.Batch.Faults[i].Record, _ = json.Marshal(record) // strings always can be
+		rows.Batch.Faults[i].Record = sdk.RecordOf(names, read, fault.Row)
 	}
 }

@@ -78,7 +78,7 @@ func TestABadValueKeepsItsRecord(t *testing.T) {
 	batches, err := formattest.Batches(t.Context(), Decode, nestedFile(t), req)
 	require.NoError(t, err)
 	require.Len(t, batches[0].Faults, 1)
-	require.JSONEq(t, `{"order_no":"2","code":"NA"}`, string(batches[0].Faults[0].Record))
+	require.JSONEq(t, `{"order_no":2,"code":"NA"}`, string(batches[0].Faults[0].Record))
 
 	req.NullValues = []string{"NA"}
 	batches, err = formattest.Batches(t.Context(), Decode, nestedFile(t), req)

@@ -4,10 +4,12 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"runtime"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	meta "github.com/parquet-go/parquet-go/format"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/starload/starload/sdk/column"
 )
@@ -29,7 +31,6 @@ type Writer struct {
 	offset  int64
 	footer  meta.FileMetaData
 	columns []columnWriter
-	scratch scratch
 
 	rows, bytes int // held by the columns
 }
@@ -84,12 +85,16 @@ func (w *Writer) writeGroup() error {
 		return nil
 	}
 	group := meta.RowGroup{NumRows: int64(w.rows), FileOffset: w.offset, Ordinal: int16(len(w.footer.RowGroups))}
-	for i := range w.columns {
-		pages, chunk, err := w.columns[i].encode(&w.scratch, w.rows, w.offset)
-		if err != nil {
-			return fmt.Errorf("encoding column %s: %w", w.columns[i].Name, err)
+	chunks, err := w.encode()
+	if err != nil {
+		return err
+	}
+	for i, chunk := range chunks {
+		if chunk.DataPageOffset > 0 {
+			chunk.DictionaryPageOffset = w.offset
 		}
-		if err := w.write(pages); err != nil {
+		chunk.DataPageOffset += w.offset
+		if err := w.write(w.columns[i].pages); err != nil {
 			return err
 		}
 		group.Columns = append(group.Columns, meta.ColumnChunk{MetaData: chunk})
@@ -100,6 +105,22 @@ func (w *Writer) writeGroup() error {
 	w.footer.NumRows += group.NumRows
 	w.rows, w.bytes = 0, 0
 	return nil
+}
+
+// encode encodes the columns side by side.
+func (w *Writer) encode() ([]meta.ColumnMetaData, error) {
+	chunks := make([]meta.ColumnMetaData, len(w.columns))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range w.columns {
+		group.Go(func() (err error) {
+			if chunks[i], err = w.columns[i].encode(w.rows); err != nil {
+				return fmt.Errorf("encoding column %s: %w", w.columns[i].Name, err)
+			}
+			return nil
+		})
+	}
+	return chunks, group.Wait()
 }
 
 func (w *Writer) write(data []byte) error {

@@ -12,24 +12,18 @@ import (
 
 // Describe is a [format.Describe]. It lists the chosen sheet, or else each one that is visible and not empty.
 func (f Format) Describe(_ context.Context, in format.Input, origin string) (tables []sdk.Input, err error) {
-	book, err := open(in, origin)
+	b, err := open(in, origin)
 	if err != nil {
 		return nil, err
 	}
-	defer book.Close()
-	for _, sheet := range book.GetSheetList() {
-		if visible, _ := book.GetSheetVisible(sheet); !strings.EqualFold(sheet, f.Sheet) && (f.Sheet != "" || !visible) {
+	defer b.Close()
+	for _, sheet := range b.GetSheetList() {
+		if !strings.EqualFold(sheet, f.Sheet) && (f.Sheet != "" || b.hides(sheet)) {
 			continue
 		}
-		t := &table{sheet: sheet}
-		var rows [][]string
-		for err = t.rewind(book); err == nil && !t.ended && len(rows) <= format.MaxTitleRows; {
-			var cells []string
-			cells, err = t.next()
-			rows = append(rows, cells)
-		}
+		rows, err := b.topOf(sheet)
 		if err != nil {
-			return nil, fmt.Errorf("%s: sheet %q: %w", origin, sheet, err)
+			return nil, fmt.Errorf("%s: %w", origin, err)
 		}
 		if at := format.GuessHeader(rows); at >= 0 {
 			tables = append(tables, sdk.Input{Name: sheet, Settings: settings.Values{"sheet": sheet}, Columns: format.Columns(rows[at])})
@@ -39,4 +33,17 @@ func (f Format) Describe(_ context.Context, in format.Input, origin string) (tab
 		tables[0].Name, tables[0].Settings = "", nil
 	}
 	return tables, nil
+}
+
+// topOf returns the rows of a sheet that may be its header.
+func (b *book) topOf(name string) (rows [][]string, err error) {
+	s, err := b.openSheet(name)
+	if err != nil {
+		return nil, err
+	}
+	top, err := s.peek(format.MaxTitleRows + 1)
+	for _, r := range top {
+		rows = append(rows, r.texts())
+	}
+	return rows, err
 }

@@ -4,6 +4,8 @@ import (
 	"archive/zip"
 	"bytes"
 	"io"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,11 +34,14 @@ func saved(t *testing.T, book *excelize.File) []byte {
 	return buffer.Bytes()
 }
 
+func input(data []byte) format.Input {
+	return format.Input{At: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}
+}
+
 func read(t *testing.T, f Format, data []byte, fields ...string) (lines []string, err error) {
-	in := format.Input{At: io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))}
 	req := format.Request{Origin: "a.xlsx", Fields: formattest.Fields(fields...), Dialect: column.Dialect{DecimalComma: true}}
 	req.Totals = format.RejectTotals
-	err = f.Decode(t.Context(), in, req, func(b *sdk.Batch) error {
+	err = f.Decode(t.Context(), input(data), req, func(b *sdk.Batch) error {
 		lines = append(lines, formattest.Lines(b)...)
 		return nil
 	})
@@ -133,6 +138,42 @@ func TestNothingIsDroppedSilently(t *testing.T) {
 	}
 	_, err := read(t, Format{}, edited(t, `<row r="3"`, `<<row r="3"`), "v")
 	assert.ErrorContains(t, err, "XML")
+	_, err = read(t, Format{}, edited(t, "><v>7</v>", ` t="s"><v>7</v>`), "v")
+	assert.ErrorContains(t, err, "row 2: a cell refers to a text that the workbook lacks")
+	got, err := read(t, Format{}, edited(t, "</sheetData>", `<row><c><f>A3</f></c></row></sheetData>`), "v")
+	require.NoError(t, err)
+	assert.Contains(t, got[2], "no stored result")
+}
+
+func TestTextsAreReadWhole(t *testing.T) {
+	for want, cell := range map[string]string{
+		"2 one two":      ` t="inlineStr"><is><r><rPr><b/></rPr><t>one</t></r> <r><t> two</t></r><rPh><t>wun</t></rPh></is>`,
+		"2 a\tb😀_x0041_": ` t="inlineStr"><is><t>a_x0009_b_xD83D__xDE00__x005F_x0041_</t></is>`,
+		"2 w":            ` t="s"><v> 1 </v>`,
+	} {
+		got, err := read(t, Format{}, edited(t, "><v>7</v>", cell), "v")
+		require.NoError(t, err)
+		assert.Equal(t, want, got[0])
+	}
+}
+
+func TestLongTextsTakeBoundedMemory(t *testing.T) {
+	_, err := read(t, Format{}, edited(t, "<v>7</v>", "<v>"+strings.Repeat("7", format.MaxRecord+1<<16)+"</v>"), "v")
+	require.ErrorIs(t, err, format.ErrTooLong)
+	assert.ErrorContains(t, err, `a.xlsx: sheet "Sheet1", row 2`)
+
+	long := strings.Repeat("x", excelize.TotalCellChars)
+	book := excelize.NewFile()
+	addSheet(t, book, "Tall", append([][]any{{"v"}}, slices.Repeat([][]any{{long}}, 2*batchBytes/len(long))...)...)
+	addSheet(t, book, "Wide", []any{"v"}, slices.Repeat([]any{long}, format.MaxRecord/len(long)+1))
+	data, batches := saved(t, book), 0
+	_, err = read(t, Format{Sheet: "Wide"}, data, "v")
+	require.ErrorIs(t, err, format.ErrTooLong)
+	require.NoError(t, Format{Sheet: "Tall"}.Decode(t.Context(), input(data), format.Request{Fields: formattest.Fields("v")}, func(*sdk.Batch) error {
+		batches++
+		return nil
+	}))
+	assert.Equal(t, 2, batches)
 }
 
 func TestOnlyTheLastRowCanBeTotals(t *testing.T) {

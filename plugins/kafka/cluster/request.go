@@ -21,7 +21,7 @@ const AnyBroker = -1
 
 // spoken is the range of versions of each request that this package's callers fill in and understand.
 var spoken = map[kmsg.Key][2]int16{
-	kmsg.Metadata: {4, 12}, kmsg.ListOffsets: {2, 7}, kmsg.Fetch: {4, 13},
+	kmsg.Metadata: {4, 12}, kmsg.ListOffsets: {2, 7}, kmsg.Fetch: {4, 13}, kmsg.Produce: {3, 9},
 	kmsg.FindCoordinator: {1, 3}, kmsg.DescribeGroups: {0, 5}, kmsg.LeaveGroup: {0, 4}, kmsg.OffsetCommit: {2, 8},
 }
 

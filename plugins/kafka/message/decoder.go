@@ -140,7 +140,7 @@ func (d *Decoder) addJSON(m *Message) error {
 	if len(values) > 0 && !slices.ContainsFunc(values, func(v json.Value) bool { return v.Kind != json.Absent }) {
 		return errNoFields
 	}
-	d.cover(d.values).(*json.Decoder).AddValues(text, m.Offset, values)
+	d.cover(d.values).(*json.Decoder).AddValues(text, nil, m.Offset, values)
 	return nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -50,13 +49,9 @@ func (m keyMap) Apply(ctx context.Context, versions sdk.KeyVersions) error {
 		saveMemory()
 	}
 	if err := os.MkdirAll(m.Dir, 0o700); err != nil {
-		return explain(err)
+		return segment.NeedsRoom(err)
 	}
 	return m.Map.Apply(ctx, versions)
-}
-
-func explain(err error) error {
-	return fmt.Errorf("the key map needs a folder with room, which its setting `path` can name: %w", err)
 }
 
 const manifestName, lockName = "manifest", "lock"
@@ -93,7 +88,7 @@ func (f *folder) Open(ctx context.Context, info segment.Info) (*segment.Segment,
 
 func (f *folder) Put(_ context.Context, state sdk.KeyState, stack []*segment.Segment) error {
 	if err := f.put(kept.Describe(state, stack), stack); err != nil {
-		return explain(err)
+		return segment.NeedsRoom(err)
 	}
 	return nil
 }
@@ -151,7 +146,7 @@ func (f *folder) Probe(context.Context) error {
 		if err == nil {
 			return os.Remove(trial)
 		} else if !errors.Is(err, os.ErrNotExist) || dir == filepath.Dir(dir) {
-			return explain(err)
+			return segment.NeedsRoom(err)
 		}
 	}
 }

@@ -38,34 +38,13 @@ func (m *keyMap) Apply(_ context.Context, versions sdk.KeyVersions) error {
 			return errors.New("a version needs a natural key and a positive surrogate key")
 		}
 	}
+	m.loose.Store(true)
 	for b := range m.blocks(a.naturalKeys) {
 		if err := a.applyBlock(b); err != nil {
 			return err
 		}
 	}
-	if err := a.applyDeferred(); err != nil {
-		return err
-	}
-	return m.tidy()
-}
-
-// allowance is the garbage that the map may keep. It is what is left of 48 bytes a member with a 20-byte key, and 16
-// for each further version; the more there is, the less often the map is rebuilt.
-func (m *keyMap) allowance() int { return m.members*3 + (m.versions-m.members)*3/2 }
-
-// tidy brings the map within its budget.
-func (m *keyMap) tidy() error {
-	if m.arena.garbage > m.allowance() {
-		if err := m.rebuild(0); err != nil {
-			return err
-		}
-	}
-	if err := m.arena.trim(m.allowance() - m.arena.garbage); err != nil {
-		return err
-	}
-	m.table.useHugePages()
-	m.arena.useHugePages()
-	return nil
+	return a.applyDeferred()
 }
 
 func (a *applier) change(row int) change {
@@ -73,9 +52,8 @@ func (a *applier) change(row int) change {
 }
 
 func (a *applier) applyBlock(b *block) error {
-	const passingGarbage = 1 << 20 // tolerated until the end of the Apply
-	if a.arena.garbage > a.allowance()+passingGarbage {
-		if err := a.rebuild(0); err != nil {
+	if a.arena.garbage > a.passingGarbage() {
+		if err := a.rebuild(a.members, tidyPercent); err != nil {
 			return err
 		}
 	}
@@ -185,7 +163,7 @@ func (a *applier) store(key []byte, hash uint64, s slot, old ref) error {
 		return nil
 	}
 	if old == 0 && !a.table.holds(a.members+1) {
-		if err := a.rebuild(1); err != nil {
+		if err := a.rebuild(a.members+1, grownPercent); err != nil {
 			return err
 		}
 	}

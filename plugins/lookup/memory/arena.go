@@ -13,7 +13,7 @@ const (
 	unit       = 2
 	firstEntry = unit
 	// overhang is how far past the last entry the arena can be read, so that loads need not stop at an entry's end.
-	overhang = cacheLine + 1
+	overhang = 2*cacheLine + 1
 
 	cacheLine = 64
 )
@@ -29,7 +29,10 @@ type arena struct {
 
 func (a *arena) at(r ref) []byte { return a.bytes[int(r)*unit:] }
 
-func (a *arena) entry(r ref) entry { return openEntry(a.at(r)) }
+func (a *arena) entry(r ref) (e entry) {
+	e.open(a.at(r))
+	return e
+}
 
 func (a *arena) key(r ref) []byte {
 	key, _ := splitEntry(a.at(r))
@@ -95,4 +98,7 @@ func (a *arena) trim(spare int) error {
 // prefetch starts to load the entries, as far as span bytes from their starts.
 func (a *arena) prefetch(refs []ref, span int) {
 	prefetch(unsafe.Pointer(&a.bytes[0]), refs, unit, uintptr(min(span, cacheLine+1)))
+	if span > cacheLine+1 {
+		prefetch(unsafe.Pointer(&a.bytes[min(span, overhang)-1]), refs, unit, 1)
+	}
 }

@@ -64,13 +64,13 @@ func strideOf(flags byte) int {
 	return narrowVersion + int(flags&isWide)/isWide*(wideVersion-narrowVersion)
 }
 
-func openEntry(b []byte) entry {
-	_, body := splitEntry(b)
-	e := entry{body: body, count: int(b[1] & maxShallow), stride: strideOf(b[1]), deep: b[1]&isDeep != 0}
+// open makes e a view of the entry that b starts with.
+func (e *entry) open(b []byte) {
+	_, e.body = splitEntry(b)
+	e.first, e.count, e.stride, e.deep = 0, int(b[1]&maxShallow), strideOf(b[1]), b[1]&isDeep != 0
 	if e.deep {
-		e.first, e.count = deepHeader+int(le.Uint32(body[deepFirst:]))*e.stride, int(le.Uint32(body[deepCount:]))
+		e.first, e.count = deepHeader+int(le.Uint32(e.body[deepFirst:]))*e.stride, int(le.Uint32(e.body[deepCount:]))
 	}
-	return e
 }
 
 // measureEntry returns the natural key of the entry that b starts with, and the bytes that the entry takes.
@@ -164,11 +164,18 @@ func (e *entry) set(i int, v version) {
 
 // inForce returns the index of the last version that began at or before a time, else 0.
 func (e *entry) inForce(time int64) int {
-	at := 0
-	for n := e.count; n > 1; n -= n / 2 {
-		at += n / 2 * bit(e.start(at+n/2) <= time)
+	rest := *e
+	for rest.count > 1 {
+		rest.halve(time)
 	}
-	return at
+	return (rest.first - e.first) / e.stride
+}
+
+// halve narrows the view to the half of its versions that has the one in force at a time.
+func (e *entry) halve(time int64) {
+	half := e.count / 2
+	e.first += half * e.stride & -bit(e.start(half) <= time)
+	e.count -= half
 }
 
 // bit turns a condition that no processor could predict into arithmetic.

@@ -8,6 +8,8 @@ package memory
 import (
 	"context"
 	"runtime"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/starload/starload/plugins/lookup/shared"
@@ -46,6 +48,10 @@ type keyMap struct {
 	arena  arena
 
 	members, versions int
+
+	// loose is set from an Apply until the next read, which tidies the map. So a run of them, as in filling it, tidies once.
+	loose   atomic.Bool
+	tidying sync.Mutex
 }
 
 func newKeyMap() *keyMap {
@@ -63,6 +69,9 @@ func (m *keyMap) Close() error {
 }
 
 func (m *keyMap) Size(context.Context) (members, bytes int64, err error) {
+	if err := m.settle(); err != nil {
+		return 0, 0, err
+	}
 	own := unsafe.Sizeof(*m) + 2*unsafe.Sizeof(region{})
 	return int64(m.members), int64(own) + int64(m.table.size()+m.arena.size()), nil
 }
@@ -86,9 +95,9 @@ func (m *keyMap) find(key []byte, hash uint64) (slot, ref) {
 	return slot{}, 0
 }
 
-// rebuild slides the live entries together, and indexes them in a new table with room for extra members.
-func (m *keyMap) rebuild(extra int) error {
-	if err := m.table.reset(m.members + extra); err != nil {
+// rebuild slides the live entries together, and indexes them in a new table that so many members fill to a percentage.
+func (m *keyMap) rebuild(members, percent int) error {
+	if err := m.table.reset(members, percent); err != nil {
 		return err
 	}
 	type batch struct {

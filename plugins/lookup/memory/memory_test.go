@@ -228,7 +228,7 @@ func TestRegularKeysSpreadEvenly(t *testing.T) {
 			rows[i] = add(string(le.AppendUint64(make([]byte, width-8), uint64(i)<<(width-8))), 0, 1)
 		}
 		require.NoError(t, m.Apply(t.Context(), versionsOf(rows...)))
-		require.NoError(t, m.rebuild(0))
+		require.NoError(t, m.rebuild(m.members, tidyPercent))
 		overflowed := 0
 		for _, b := range m.table.buckets {
 			overflowed += bit(b.overflowed)

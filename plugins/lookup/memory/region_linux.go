@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/bits"
 	"os"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,7 +16,6 @@ const (
 // pages lets a large region grow without a copy, and keeps it out of the heap that the collector lets double.
 type pages struct {
 	mapping []byte // addresses; only the pages under the region's bytes take memory
-	huge    int    // bytes that useHugePages has seen to
 }
 
 func (r *region) reallocate(size int) error {
@@ -31,11 +29,11 @@ func (r *region) reallocate(size int) error {
 			return fmt.Errorf("no memory for a key map of %d MiB (set key_map to disk or redis): %w", size>>20, err)
 		}
 	} else if size < len(r.bytes) {
-		if err := unix.Madvise(r.bytes[size:], unix.MADV_DONTNEED); err != nil {
+		if err := unix.Madvise(r.mapping[size:], unix.MADV_DONTNEED); err != nil {
 			return fmt.Errorf("returning a key map's memory: %w", err)
 		}
 	}
-	r.bytes, r.huge = r.mapping[:size:size], min(r.huge, size)
+	r.bytes = r.mapping[:size:size]
 	return nil
 }
 
@@ -47,24 +45,14 @@ func (r *region) remap(size int) (err error) {
 		mapping, err = unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 		copy(mapping, r.bytes)
 	}
-	if err == nil {
-		r.pages = pages{mapping: mapping}
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// useHugePages spares lookups most walks of the page tables. It asks only for huge pages that the region fills, so
-// they waste nothing.
-func (r *region) useHugePages() {
-	if r.mapping == nil {
-		return
+	// Huge pages spare lookups most walks of the page tables, and waste less than one. Without them lookups are only slower.
+	if r.mapping = mapping; size > hugePage {
+		_ = unix.Madvise(mapping, unix.MADV_HUGEPAGE)
 	}
-	skew := int(uintptr(unsafe.Pointer(&r.mapping[0])) % hugePage)
-	from, to := max((r.huge+skew)&^(hugePage-1)-skew, 0), (len(r.bytes)+skew)&^(hugePage-1)-skew
-	if to > from {
-		_ = unix.Madvise(r.bytes[from:to], unix.MADV_COLLAPSE) // a kernel that refuses only makes lookups slower
-		r.huge = to
-	}
+	return nil
 }
 
 func (r *region) free() {

@@ -9,6 +9,4 @@ func (r *region) reallocate(size int) error {
 	return nil
 }
 
-func (*region) useHugePages() {}
-
 func (*region) free() {}

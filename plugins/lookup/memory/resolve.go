@@ -58,6 +58,9 @@ func (m *keyMap) blocks(keys *column.Vector) iter.Seq[*block] {
 
 func (m *keyMap) Resolve(_ context.Context, naturalKeys, times arrow.Array) ([]int64, error) {
 	defer runtime.KeepAlive(m)
+	if err := m.settle(); err != nil {
+		return nil, err
+	}
 	keys := column.View(naturalKeys)
 	out := make([]int64, keys.Len())
 	if m.members == 0 {
@@ -70,9 +73,8 @@ func (m *keyMap) Resolve(_ context.Context, naturalKeys, times arrow.Array) ([]i
 	var buffer [blockSize]int64
 	for b := range m.blocks(keys) {
 		at := instants(buffer[:b.to-b.from], when, b.from)
-		for left := m.resolveUsual(b, keys, at, out[b.from:b.to]); left != 0; left &= left - 1 {
-			i := bits.TrailingZeros64(left)
-			out[b.from+i] = m.resolveKey(keys.Bytes(b.from+i), b.hashes[i], b.guesses[i], at[i])
+		if left := m.resolveUsual(b, keys, at, out[b.from:b.to]); left != 0 {
+			m.resolveRest(b, keys, at, out[b.from:b.to], left)
 		}
 	}
 	for row := 0; keys.HasNulls() && row < len(out); row++ {
@@ -129,12 +131,37 @@ func (m *keyMap) resolveUsual(b *block, keys *column.Vector, times, out []int64)
 	return left
 }
 
-func (m *keyMap) resolveKey(key []byte, hash uint64, r ref, time int64) int64 {
-	if r == 0 || string(m.arena.key(r)) != string(key) {
-		if _, r = m.find(key, hash); r == 0 {
-			return sdk.NoKey
+// resolveRest settles the keys that have a bit in left. Their searches through time take turns at each step, so that
+// in long histories the trips to memory overlap.
+func (m *keyMap) resolveRest(b *block, keys *column.Vector, times, out []int64, left uint64) {
+	var all [blockSize]search
+	searches, longest := all[:0], 0
+	for ; left != 0; left &= left - 1 {
+		i := bits.TrailingZeros64(left)
+		key, r := keys.Bytes(b.from+i), b.guesses[i]
+		if r == 0 || string(m.arena.key(r)) != string(key) {
+			if _, r = m.find(key, b.hashes[i]); r == 0 {
+				continue
+			}
+		}
+		searches = searches[:len(searches)+1]
+		s := &searches[len(searches)-1]
+		s.open(m.arena.at(r))
+		s.row, s.time, longest = i, times[i], max(longest, s.count)
+	}
+	for ; longest > 1; longest -= longest / 2 {
+		for i := range searches {
+			searches[i].halve(searches[i].time)
 		}
 	}
-	e := m.arena.entry(r)
-	return e.key(e.inForce(time))
+	for i := range searches {
+		out[searches[i].row] = searches[i].key(0)
+	}
+}
+
+// search is an entry that is being narrowed down to the version in force.
+type search struct {
+	entry
+	row  int
+	time int64
 }

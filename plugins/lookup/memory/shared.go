@@ -51,7 +51,7 @@ func (m *sharedMap) replay(ctx context.Context, segments []*segment.Segment, afr
 	if afresh && len(segments) > 0 {
 		_ = m.pinned.Close()
 		m.pinned = newKeyMap()
-		if err := m.pinned.rebuild(int(segments[0].Members)); err != nil {
+		if err := m.pinned.rebuild(int(segments[0].Members), tidyPercent); err != nil {
 			return err
 		}
 	}
@@ -83,12 +83,15 @@ func (m *sharedMap) mirror(ctx context.Context) error {
 	if m.scoped {
 		return nil
 	}
+	if err := m.pinned.settle(); err != nil { // or a lookup could move the entries meanwhile
+		return err
+	}
 	defer runtime.KeepAlive(m.pinned)
 	m.scoped = true
 	batches, a := segment.Batcher{Yield: func(v sdk.KeyVersions) error { return m.Map.Apply(ctx, v) }}, m.pinned.arena
 	for at := firstEntry; at < a.end; {
 		key, size := measureEntry(a.bytes[at:])
-		for i, e := 0, openEntry(a.bytes[at:]); i < e.count && a.bytes[at+1]&isDead == 0; i++ {
+		for i, e := 0, a.entry(ref(at/unit)); i < e.count && a.bytes[at+1]&isDead == 0; i++ {
 			if err := batches.Add(key, segment.Version{Start: e.start(i), Key: e.key(i)}); err != nil {
 				return err
 			}

@@ -8,8 +8,9 @@ import (
 
 const (
 	bucketSlots = 12
-	// A table starts at 60% full, which is 9 bytes a member, and is rebuilt at 80%.
-	freshPercent, fullPercent = 60, 80
+	// A table is rebuilt when it is 80% full. It then starts at 45%, which is 12 bytes a member. One that is rebuilt for
+	// the arena's sake starts at 60%, and so leaves 3 of those bytes for garbage.
+	grownPercent, tidyPercent, fullPercent = 45, 60, 80
 )
 
 // bucket fills one cache line. A slot's tag is a byte of its key's hash, or 0 while the slot is free.
@@ -31,8 +32,8 @@ type table struct {
 }
 
 // reset empties the table and sizes it for a number of members. After an error it is unchanged.
-func (t *table) reset(members int) error {
-	n := members*100/(bucketSlots*freshPercent) + 1
+func (t *table) reset(members, percent int) error {
+	n := members*100/(bucketSlots*percent) + 1
 	if err := t.resize(n * int(unsafe.Sizeof(bucket{}))); err != nil {
 		return err
 	}

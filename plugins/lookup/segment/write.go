@@ -127,9 +127,14 @@ func (w *writer) finish() (*Segment, error) {
 	w.spill(w.out)
 	if w.spill(w.index); w.err != nil {
 		s.Close()
-		return nil, fmt.Errorf("the key map needs a folder with room, which its setting `path` can name: %w", w.err)
+		return nil, NeedsRoom(w.err)
 	}
 	return s, nil
+}
+
+// NeedsRoom explains a failure to write a key map's files.
+func NeedsRoom(err error) error {
+	return fmt.Errorf("the key map needs a folder with room, which its setting `path` can name: %w", err)
 }
 
 // New returns a segment of versions. If it needs a file, that is in dir.

@@ -3,6 +3,8 @@ package file
 import (
 	"bytes"
 	"io"
+	"runtime"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -14,7 +16,8 @@ import (
 type lineWriter struct {
 	out       io.Writer
 	appendRow func(dst []byte, columns []*column.Vector, row int) []byte
-	buffer    []byte
+	head      []byte // still to be written
+	parts     [][]byte
 }
 
 func newJSONWriter(out io.Writer, fields []column.Field) writer {
@@ -26,29 +29,37 @@ func newCSVWriter(out io.Writer, fields []column.Field) writer {
 	for i, f := range fields {
 		header[i] = column.View(column.Texts(f.Name))
 	}
-	return &lineWriter{out: out, appendRow: appendCSV, buffer: append(appendCSV(nil, header, 0), '\n')}
+	return &lineWriter{out: out, appendRow: appendCSV, head: append(appendCSV(nil, header, 0), '\n')}
 }
 
+// Write spells parts of the batch side by side.
 func (w *lineWriter) Write(batch arrow.RecordBatch) error {
-	const full = 256 << 10
-	columns := column.Views(batch.Columns())
-	for row := range int(batch.NumRows()) {
-		if w.buffer = append(w.appendRow(w.buffer, columns, row), '\n'); len(w.buffer) >= full {
-			if err := w.drain(); err != nil {
-				return err
-			}
+	const fewestRows = 1024 // that are worth a goroutine
+	columns, rows := column.Views(batch.Columns()), int(batch.NumRows())
+	count := min(rows/fewestRows+1, runtime.GOMAXPROCS(0))
+	w.parts = append(w.parts, make([][]byte, max(count-len(w.parts), 0))...)
+	spell := func(i int, text []byte) {
+		for row := rows * i / count; row < rows*(i+1)/count; row++ {
+			text = append(w.appendRow(text, columns, row), '\n')
+		}
+		w.parts[i] = text
+	}
+	var others sync.WaitGroup
+	for i := 1; i < count; i++ {
+		others.Go(func() { spell(i, w.parts[i][:0]) })
+	}
+	spell(0, append(w.parts[0][:0], w.head...))
+	others.Wait()
+	w.head = nil
+	for _, part := range w.parts[:count] {
+		if _, err := w.out.Write(part); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (w *lineWriter) Close() error { return w.drain() }
-
-func (w *lineWriter) drain() error {
-	_, err := w.out.Write(w.buffer)
-	w.buffer = w.buffer[:0]
-	return err
-}
+func (*lineWriter) Close() error { return nil }
 
 // appendCSV appends a row as RFC 4180 has it. A null is an empty field, and empty text is "".
 func appendCSV(dst []byte, columns []*column.Vector, row int) []byte {

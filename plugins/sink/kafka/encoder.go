@@ -1,38 +1,35 @@
 package kafka
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
-
-	"github.com/segmentio/kafka-go"
-	"github.com/zeebo/xxh3"
 
 	"github.com/starload/starload/plugins/format/json"
+	"github.com/starload/starload/plugins/sink/rowid"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
 
-// encoder makes the messages of one batch, out of a few large blocks of memory.
+// message is a row as Kafka holds it. A nil key or value is null.
+type message struct{ key, value, id []byte }
+
+// encoder makes the messages of some rows.
 type encoder struct {
-	sdk.SinkRows
-	id            string
+	ids           rowid.IDs
 	columns, keys []*column.Vector
 	value, key    *json.Encoder
 	deletes       *column.Vector
-	headers       []kafka.Header
-	block         []byte
+	scratch       message
 }
 
-func newEncoder(rows sdk.SinkRows, stream string) (*encoder, error) {
+func newEncoder(env sdk.Env, rows sdk.SinkRows) (*encoder, error) {
 	fields, err := column.Fields(rows.Rows.Schema())
 	if err != nil {
 		return nil, err
 	}
 	e := &encoder{
-		SinkRows: rows, id: stream + rows.Origin + ":", columns: column.Views(rows.Rows.Columns()),
-		value: json.NewEncoder(fields), headers: make([]kafka.Header, rows.Rows.NumRows()),
+		ids: rowid.Of(env, rows), columns: column.Views(rows.Rows.Columns()), value: json.NewEncoder(fields),
+		scratch: message{key: []byte{}}, // an empty key is not a null one
 	}
 	var keyFields []column.Field
 	for _, name := range rows.Key {
@@ -48,39 +45,22 @@ func newEncoder(rows sdk.SinkRows, stream string) (*encoder, error) {
 	return e, nil
 }
 
-// message returns a row's message. A key of one column is its text, as Java's string serializer writes it, and one
-// of several is a JSON object. A delete is a tombstone.
-func (e *encoder) message(row int) (m kafka.Message) {
-	const blockSize, roomy = 256 << 10, 4 << 10
-	if cap(e.block) < roomy {
-		e.block = make([]byte, 0, blockSize)
-	}
+// message returns a row's message, good until the next call. A key of one column is its text, as Java's string
+// serializer writes it, and one of several is a JSON object. A delete is a tombstone.
+func (e *encoder) message(row int) (m message) {
+	s := &e.scratch
 	if len(e.keys) == 1 {
-		m.Key = e.take(e.keys[0].Format(e.block, row))
+		s.key = e.keys[0].Format(s.key[:0], row)
+		m.key = s.key
 	} else if len(e.keys) > 1 {
-		m.Key = e.take(e.key.Append(e.block, e.keys, row))
+		s.key = e.key.Append(s.key[:0], e.keys, row)
+		m.key = s.key
 	}
 	if e.deletes == nil || !e.deletes.True(row) {
-		m.Value = e.take(e.value.Append(e.block, e.columns, row))
+		s.value = e.value.Append(s.value[:0], e.columns, row)
+		m.value = s.value
 	}
-	id := strconv.AppendInt(append(e.block, e.id...), e.Numbers[row], 10)
-	e.headers[row] = kafka.Header{Key: idHeader, Value: e.take(strconv.AppendUint(append(id, '#'), digest(m), 16))}
-	m.Headers = e.headers[row : row+1]
+	s.id = e.ids.Append(s.id[:0], row)
+	m.id = s.id
 	return m
-}
-
-// digest tells apart rows that come from one position, as those of a rewritten file or of a table's polls do. It
-// leaves out the last column, load_id, which is new each time that a row is sent.
-func digest(m kafka.Message) uint64 {
-	content := m.Value
-	if end := bytes.LastIndex(content, []byte(`,"load_id":`)); end >= 0 {
-		content = content[:end]
-	}
-	return xxh3.HashSeed(content, xxh3.Hash(m.Key))
-}
-
-// take keeps what was appended to the block.
-func (e *encoder) take(filled []byte) []byte {
-	e.block = filled[len(filled):]
-	return filled
 }

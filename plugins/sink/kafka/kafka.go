@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"time"
 
-	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/compress"
+	"github.com/segmentio/kafka-go/compress/snappy"
 
 	"github.com/starload/starload/plugins/kafka/cluster"
 	"github.com/starload/starload/sdk"
@@ -36,66 +35,50 @@ func Plugin() sdk.Plugin {
 	return sdk.NewSink("kafka", "writes facts to a Kafka topic as JSON, at least once", open)
 }
 
-// idHeader names the header that is the same each time that a row is sent.
-const idHeader = "starload-id"
-
-const (
-	// framing is more than Kafka adds to a message's key, value and id, alone in a batch.
-	framing = 200
-	// Messages are sent when this much is waiting, which bounds the sink's memory.
-	sendBytes = 8 << 20
-	// The writer sets aside room for this many messages in every batch, however few it gets.
-	batchMessages = 4096
-)
-
 type sink struct {
-	cluster *cluster.Cluster
-	writer  *kafka.Writer
-	stream  string
-	largest int
-
-	waiting []kafka.Message
-	size    int
+	env sdk.Env
+	producer
 }
 
-func open(ctx context.Context, env sdk.Env, s Settings) (sdk.Sink, error) {
-	var compression kafka.Compression
-	if err := compression.UnmarshalText([]byte(s.Compression)); err != nil {
+func open(ctx context.Context, env sdk.Env, settings Settings) (_ sdk.Sink, err error) {
+	s := &sink{env: env, producer: producer{largest: settings.MaxMessageBytes}}
+	if s.codec, err = codecOf(settings.Compression); err != nil {
 		return nil, err
 	}
-	c, err := s.Open(env)
-	if err != nil {
+	if s.cluster, err = settings.Open(env); err != nil {
 		return nil, err
 	}
-	if _, err := c.Describe(ctx, !env.DryRun); err != nil {
-		return nil, errors.Join(err, c.Close())
+	s.life, s.cancel = context.WithCancel(context.Background())
+	if err := s.look(ctx, !env.DryRun); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
-	return &sink{cluster: c, stream: env.Pipeline + "/" + env.Stream + "/", largest: s.MaxMessageBytes, writer: &kafka.Writer{
-		Addr: kafka.TCP(c.Brokers...), Topic: s.Topic, Transport: c.Transport, Compression: compression,
-		RequiredAcks: kafka.RequireAll, Balancer: kafka.Murmur2Balancer{}, WriteTimeout: cluster.Timeout,
-		BatchSize: batchMessages, BatchBytes: int64(s.MaxMessageBytes - framing/2), BatchTimeout: time.Millisecond,
-		MaxAttempts:            1,    // the engine tries again, from the last commit and so in order
-		AllowAutoTopicCreation: true, // which also has it look past the transport's memory of the topic as missing
-	}}, nil
+	return s, nil
+}
+
+// codecOf returns nil for none.
+func codecOf(name string) (compress.Codec, error) {
+	if name == "snappy" { // the library's default level is much slower, and packs only a little tighter
+		return &snappy.Codec{Compression: snappy.FasterCompression}, nil
+	}
+	var compression compress.Compression
+	err := compression.UnmarshalText([]byte(name))
+	return compression.Codec(), err
 }
 
 func (s *sink) Write(ctx context.Context, rows sdk.SinkRows) error {
-	e, err := newEncoder(rows, s.stream)
+	e, err := newEncoder(s.env, rows)
 	if err != nil {
+		return err
+	}
+	if err := s.look(ctx, true); err != nil {
 		return err
 	}
 	var tooLarge []int
 	for row := range int(rows.Rows.NumRows()) {
-		m := e.message(row)
-		size := len(m.Key) + len(m.Value) + len(m.Headers[0].Value) + framing
-		if size > s.largest {
+		if m := e.message(row); m.size() > s.largest {
 			tooLarge = append(tooLarge, row)
-			continue
-		}
-		if s.waiting, s.size = append(s.waiting, m), s.size+size; s.size >= sendBytes {
-			if _, err := s.Flush(ctx); err != nil {
-				return err
-			}
+		} else if err := s.add(ctx, m); err != nil {
+			return err
 		}
 	}
 	if tooLarge != nil {
@@ -104,21 +87,6 @@ func (s *sink) Write(ctx context.Context, rows sdk.SinkRows) error {
 	return nil
 }
 
-func (s *sink) Flush(ctx context.Context) (string, error) {
-	err := s.writer.WriteMessages(ctx, s.waiting...)
-	s.waiting, s.size = nil, 0
-	if err != nil && ctx.Err() != nil {
-		return "", ctx.Err()
-	}
-	if each, ok := errors.AsType[kafka.WriteErrors](err); ok {
-		err = each[slices.IndexFunc(each, func(err error) bool { return err != nil })]
-	}
-	return "", s.cluster.Explain(err)
-}
+func (s *sink) Flush(ctx context.Context) (string, error) { return "", s.flush(ctx) }
 
-// Close hangs up first, since the writer would wait for messages that no commit depends on.
-func (s *sink) Close() error {
-	err := errors.Join(s.cluster.Close(), s.writer.Close())
-	s.cluster.Transport.CloseIdleConnections() // the writer may have used it since
-	return err
-}
+func (s *sink) Close() error { return s.close() }

@@ -10,10 +10,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"time"
 
 	"github.com/starload/starload/plugins/format/json"
+	"github.com/starload/starload/plugins/sink/rowid"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 	"github.com/starload/starload/sdk/settings"
@@ -43,8 +43,6 @@ func Plugin() sdk.Plugin {
 	})
 }
 
-var loadID = regexp.MustCompile(`"load_id":\d+`)
-
 type sink struct {
 	Settings
 	env    sdk.Env
@@ -60,13 +58,11 @@ func (s *sink) Write(ctx context.Context, rows sdk.SinkRows) error {
 	if rows.Deletes != nil {
 		fields, arrays = append(fields, column.Field{Name: "_deleted", Type: column.Boolean.Type()}), append(arrays[:len(arrays):len(arrays)], rows.Deletes)
 	}
-	encoder, values := json.NewEncoder(fields), column.Views(arrays)
+	encoder, values, ids := json.NewEncoder(fields), column.Views(arrays), rowid.Of(s.env, rows)
 	rejected := &sdk.RejectedRows{Reason: "the webhook found it invalid"}
-	for row, number := range rows.Numbers {
-		body := encoder.Append(nil, values, row)
-		// A rewritten file has other rows at the same positions, and load_id is new each time that a row is sent.
-		id := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %d %s", s.env.Pipeline, s.env.Stream, rows.Origin, number, loadID.ReplaceAll(body, nil)))
-		status, err := s.post(ctx, fmt.Sprintf("%x", id), body)
+	for row := range int(rows.Rows.NumRows()) {
+		id := sha256.Sum256(ids.Append(nil, row)) // a header cannot hold all that a position can
+		status, err := s.post(ctx, fmt.Sprintf("%x", id), encoder.Append(nil, values, row))
 		answer := fmt.Errorf("the webhook answered %d %s", status, http.StatusText(status))
 		switch {
 		case err != nil:

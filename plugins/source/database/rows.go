@@ -1,7 +1,6 @@
 package database
 
 import (
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -93,9 +92,7 @@ func (r *rows) convert(first int64) (*sdk.Batch, error) {
 			}
 		}
 	}
-	if len(out.Batch.Faults) > 0 {
-		r.record(out.Batch.Faults)
-	}
+	r.record(out.Batch.Faults)
 	return out.Finish(r.count)
 }
 
@@ -125,19 +122,12 @@ func (r *rows) extract(out *format.Rows, i int) error {
 
 // record gives each fault its row as a JSON object, with the values that conversion has turned to null.
 func (r *rows) record(faults []sdk.Fault) {
-	texts := map[string]*column.Vector{}
+	var names []string
+	var values []arrow.Array
 	for _, i := range r.picked {
-		text := r.arrays[i]
-		if kind := r.columns[i].Type.Kind; kind != column.Text && kind != column.Bytes {
-			text, _ = column.Cast(r.values(i), column.Text.Type(), column.Dialect{}) // any typed value has a text
-		}
-		texts[r.names[i]] = column.View(text)
+		names, values = append(names, r.names[i]), append(values, r.values(i))
 	}
 	for i, f := range faults {
-		object := make(map[string]any, len(texts))
-		for name, v := range texts {
-			object[name] = v.Any(f.Row)
-		}
-		faults[i].Record, _ = json.Marshal(object) // strings and bytes always encode
+		faults[i].Record = sdk.RecordOf(names, values, f.Row)
 	}
 }

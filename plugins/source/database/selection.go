@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/starload/starload/plugins/format"
+	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
 
@@ -134,7 +135,10 @@ func (s *selection) read(ctx context.Context, clauses string, yield func(*rows) 
 	if query == "" {
 		query = "SELECT " + strings.Join(list, ", ") + " " + s.from + clauses
 	}
-	return s.session.Query(ctx, query, columns, func(arrays []arrow.Array) error {
+	fetch := func(ctx context.Context, yield func([]arrow.Array) error) error {
+		return s.session.Query(ctx, query, columns, yield)
+	}
+	return sdk.ReadAhead(ctx, 1, fetch, func(arrays []arrow.Array) error {
 		r := &rows{selection: s, arrays: make([]arrow.Array, len(s.columns)), count: arrays[0].Len()}
 		for n, i := range s.picked {
 			r.arrays[i] = arrays[n]

@@ -52,9 +52,8 @@ func (s *source) open(ctx context.Context, name string) (c *content, err error) 
 	}
 	if c.shape.isText() {
 		c.encoding, _ = s.encoding()
-		// No byte-order mark starts with ASCII, so the decoder would only copy.
 		var first [1]byte
-		if _, _ = c.file.ReadAt(first[:], 0); c.encoding == encoding.Nop && c.unpack == nil && first[0] < utf8.RuneSelf {
+		if _, _ = c.file.ReadAt(first[:], 0); c.encoding == encoding.Nop && c.unpack == nil && startsNoMark(first[0]) {
 			c.encoding = nil
 		}
 	}
@@ -97,10 +96,30 @@ func (c *content) from(offset int64) (io.Reader, error) {
 		r, c.closers = unpacked, append(c.closers, unpacked)
 	}
 	if c.encoding != nil {
-		r = transform.NewReader(r, unicode.BOMOverride(c.encoding.NewDecoder()))
+		r = decoded(r, c.encoding)
 	}
 	return r, drain(io.Discard, io.LimitReader(r, offset))
 }
+
+// decoded returns text as UTF-8, without a byte-order mark. A decoder would only copy, a few KiB at a time, where
+// there is neither an encoding nor a mark.
+func decoded(r io.Reader, e encoding.Encoding) io.Reader {
+	peeking := bufio.NewReader(r)
+	if first, err := peeking.Peek(1); err == nil && e == encoding.Nop && startsNoMark(first[0]) {
+		return peeking
+	} else if err != nil {
+		return failing{err}
+	}
+	return transform.NewReader(peeking, unicode.BOMOverride(e.NewDecoder()))
+}
+
+// startsNoMark reports whether a file's first byte rules out a byte-order mark.
+func startsNoMark(first byte) bool { return first < utf8.RuneSelf }
+
+// failing is a reader that gives only an error, which may be the end.
+type failing struct{ error }
+
+func (f failing) Read([]byte) (int, error) { return 0, f.error }
 
 // whole returns the content for reading in any order.
 func (c *content) whole() (*io.SectionReader, error) {

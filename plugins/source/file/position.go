@@ -14,8 +14,16 @@ import (
 // fingerprint identifies content: a file's bytes after decompression, and for text as UTF-8.
 type fingerprint struct {
 	size int64
-	hash [16]byte
+	hash [16]byte // ends in the content's own last byte
 }
+
+// ending is what a fingerprint says of where its content ends. Most content differs there, which takes no hashing to see.
+type ending struct {
+	size int64
+	last byte
+}
+
+func (f fingerprint) ending() ending { return ending{f.size, f.hash[len(f.hash)-1]} }
 
 // position is how much of a file has been loaded. Its key is the file's name.
 type position struct {
@@ -71,21 +79,21 @@ type digest struct {
 	size   int64
 	last   byte
 
-	marks  []int64           // ascending sizes,
-	onMark func(fingerprint) // at each of which this is called
+	endings  []ending          // by ascending size,
+	onEnding func(fingerprint) // and called at each that the content has
 }
 
 func (d *digest) Write(data []byte) (int, error) {
-	length := len(data)
-	for len(d.marks) > 0 && d.marks[0] <= d.size+int64(len(data)) {
-		if n := d.marks[0] - d.size; n > 0 {
+	length, endings := len(data), d.endings
+	for ; len(endings) > 0 && endings[0].size <= d.size+int64(len(data)); endings = endings[1:] {
+		if n := endings[0].size - d.size; n > 0 && data[n-1] == endings[0].last {
 			d.add(data[:n])
-			d.onMark(d.fingerprint())
+			d.onEnding(d.fingerprint())
 			data = data[n:]
 		}
-		d.marks = d.marks[1:]
 	}
 	d.add(data)
+	d.endings = endings
 	return length, nil
 }
 
@@ -96,7 +104,11 @@ func (d *digest) add(data []byte) {
 	}
 }
 
-func (d *digest) fingerprint() fingerprint { return fingerprint{d.size, d.hasher.Sum128().Bytes()} }
+func (d *digest) fingerprint() fingerprint {
+	f := fingerprint{d.size, d.hasher.Sum128().Bytes()}
+	f.hash[len(f.hash)-1] = d.last
+	return f
+}
 
 // lineCounter counts the line ends written to it.
 type lineCounter struct{ feeds, returns int64 }

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -11,7 +12,7 @@ import (
 // renamed, as a rotated log is.
 type repeats struct {
 	origins map[fingerprint]origin
-	sizes   []int64 // of the origins, ascending
+	endings []ending // of the origins, by ascending size
 }
 
 type origin struct {
@@ -26,8 +27,11 @@ func (rs *repeats) add(name string, p position) {
 	if _, ok := rs.origins[p.fingerprint]; !ok {
 		rs.origins[p.fingerprint] = origin{name, p}
 	}
-	if i, ok := slices.BinarySearch(rs.sizes, p.size); !ok {
-		rs.sizes = slices.Insert(rs.sizes, i, p.size)
+	i, ok := slices.BinarySearchFunc(rs.endings, p.ending(), func(a, b ending) int {
+		return cmp.Or(cmp.Compare(a.size, b.size), cmp.Compare(a.last, b.last))
+	})
+	if !ok {
+		rs.endings = slices.Insert(rs.endings, i, p.ending())
 	}
 }
 
@@ -42,13 +46,13 @@ func (rs *repeats) forget(name string, p position) {
 // repeat, once all of the file has been through the digest.
 func (r *run) watch(ctx context.Context, name string, d *digest) func() (origin, bool) {
 	var starts []origin
-	d.marks, d.onMark = r.repeats.sizes, func(f fingerprint) {
+	d.endings, d.onEnding = r.repeats.endings, func(f fingerprint) {
 		if o, ok := r.repeats.origins[f]; ok && o.name != name {
 			starts = append(starts, o)
 		}
 	}
 	return func() (origin, bool) {
-		d.marks, d.onMark = nil, nil
+		d.endings, d.onEnding = nil, nil
 		for _, o := range slices.Backward(starts) {
 			if o.size == d.size || !r.stillHolds(ctx, o) {
 				return o, true

@@ -2,32 +2,23 @@ package kafka
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
-	"hash/crc32"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/starload/starload/plugins/format"
+	"github.com/starload/starload/plugins/kafka/cluster"
 	"github.com/starload/starload/plugins/kafka/message"
-	"github.com/starload/starload/sdk"
 )
 
-// The layout of a record batch.
+// The attributes of a record batch.
 const (
-	lengthEnd  = 12 // its first offset, and the length of the rest
-	magicAt    = 16
-	checkedAt  = 21 // the checksum covers all from here
-	batchMagic = 2
-
 	codecBits        = 0x07
 	logAppendTimeBit = 0x08
 	transactionalBit = 0x10
 	controlBit       = 0x20
 )
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // cursor walks a partition's record batches by their headers, and picks those that hold committed messages.
 type cursor struct {
@@ -45,18 +36,15 @@ type cursor struct {
 // next offset comes from each batch's header, not from its records. The chunks stand even with an error.
 func (c *cursor) advance(fetched kmsg.FetchResponseTopicPartition) (chunks []*chunk, err error) {
 	aborts := newAborts(fetched.AbortedTransactions)
-	for data := fetched.RecordBatches; len(data) > magicAt && c.next < c.limit; {
-		size := lengthEnd + int(binary.BigEndian.Uint32(data[lengthEnd-4:]))
-		if size > len(data) {
+	for data := fetched.RecordBatches; c.next < c.limit; {
+		decoded, size, err := cluster.DecodeBatch(data)
+		if err != nil {
+			return chunks, fmt.Errorf("%s:%d: %w", c.origin, c.next, err)
+		}
+		if size == 0 {
 			break // the fetch's size has cut it
 		}
-		if data[magicAt] != batchMagic {
-			return chunks, fmt.Errorf("%s:%d: the messages are in a format from before Kafka 0.11; copy them to a new topic", c.origin, c.next)
-		}
-		var b batch
-		if b.ReadFrom(data[:size]) != nil || crc32.Checksum(data[checkedAt:size], castagnoli) != uint32(b.CRC) {
-			return chunks, sdk.Retry(fmt.Errorf("%s:%d: the broker sent a damaged batch of messages", c.origin, c.next))
-		}
+		b := batch{RecordBatch: decoded}
 		data = data[size:]
 		wanted, end := aborts.admit(&b.RecordBatch), b.FirstOffset+int64(b.LastOffsetDelta)+1
 		if end <= c.next {

@@ -102,6 +102,12 @@ func (s *source) Acknowledge(_ context.Context, moved sdk.Positions) error {
 	return nil
 }
 
+// Probe implements [sdk.Prober]. It looks the topic up, and joins no group.
+func (s *source) Probe(ctx context.Context) error {
+	_, err := s.cluster.Describe(ctx, false)
+	return err
+}
+
 func (s *source) leave() (wasMember bool) {
 	m := s.member.Swap(nil)
 	if m != nil {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	duck "github.com/duckdb/duckdb-go-bindings"
 
@@ -48,10 +49,16 @@ func (c *Conn) Close() {
 }
 
 func (c *Conn) forget() {
-	for _, statement := range c.prepared {
-		duck.DestroyPrepare(&statement)
+	for sql := range c.prepared {
+		c.discard(sql)
 	}
-	clear(c.prepared)
+}
+
+func (c *Conn) discard(sql string) {
+	if statement, ok := c.prepared[sql]; ok {
+		duck.DestroyPrepare(&statement)
+		delete(c.prepared, sql)
+	}
 }
 
 // Interruptible runs work, whose statements fail once ctx has ended.
@@ -100,18 +107,43 @@ func (c *Conn) Run(ctx context.Context, s sqlwarehouse.Statement, read func(*duc
 	})
 }
 
+// RunOnce is [Conn.Run] for a statement that is not to be kept, as one that reads a [Feed].
+func (c *Conn) RunOnce(ctx context.Context, s sqlwarehouse.Statement, read func(*duck.Result) error) error {
+	defer c.discard(s.SQL)
+	return c.Run(ctx, s, read)
+}
+
 // Execute runs a prepared statement, as [Conn.Run] does.
 func Execute(statement duck.PreparedStatement, read func(*duck.Result) error) error {
+	var pending duck.PendingResult
+	defer duck.DestroyPending(&pending)
+	start := duck.PendingPrepared
+	if duck.PreparedStatementType(statement) == duck.StatementTypeSelect {
+		start = duck.PendingPreparedStreaming
+	}
+	if start(statement, &pending) != duck.StateSuccess || work(pending) == duck.PendingStateError {
+		return failure(duck.PendingError(pending))
+	}
 	var result duck.Result
 	defer duck.DestroyResult(&result)
-	run := duck.ExecutePrepared
-	if duck.PreparedStatementType(statement) == duck.StatementTypeSelect {
-		run = duck.ExecutePreparedStreaming
-	}
-	if run(statement, &result) != duck.StateSuccess {
-		return Failure(duck.ResultErrorType(&result), duck.ResultError(&result))
+	if duck.ExecutePending(pending, &result) != duck.StateSuccess {
+		return failure(duck.ResultError(&result))
 	}
 	return read(&result)
+}
+
+// work does a statement's tasks until it has a result or fails. DuckDB's own loop would spin for as long as other
+// threads have them all; this one does only while the statement is young.
+func work(pending duck.PendingResult) duck.PendingState {
+	const young, nap = 500 * time.Microsecond, 200 * time.Microsecond
+	for began := time.Now(); ; {
+		switch state := duck.PendingExecuteTask(pending); {
+		case state == duck.PendingStateResultReady || state == duck.PendingStateError:
+			return state
+		case state == duck.PendingStateNoTasksAvailable && time.Since(began) > young:
+			time.Sleep(nap)
+		}
+	}
 }
 
 func (c *Conn) prepare(sql string) (duck.PreparedStatement, error) {
@@ -121,7 +153,7 @@ func (c *Conn) prepare(sql string) (duck.PreparedStatement, error) {
 	}
 	if duck.Prepare(c.Handle, sql, &statement) != duck.StateSuccess {
 		defer duck.DestroyPrepare(&statement)
-		return statement, Failure(duck.ErrorTypeInvalid, duck.PrepareError(statement))
+		return statement, failure(duck.PrepareError(statement))
 	}
 	if len(c.prepared) == maxPrepared {
 		c.forget()
@@ -168,18 +200,18 @@ func bind(statement duck.PreparedStatement, at duck.IdxT, p sqlwarehouse.Param) 
 // ResultError returns the error of a result, if it has one.
 func ResultError(result *duck.Result) error {
 	if message := duck.ResultError(result); message != "" {
-		return Failure(duck.ResultErrorType(result), message)
+		return failure(message)
 	}
 	return nil
 }
 
-// Failure returns DuckDB's message as an error. Of two transactions that write one row, the second fails at once
-// instead of waiting, and may try again.
-func Failure(kind duck.ErrorType, message string) error {
+// failure returns DuckDB's message, which begins with its kind, as an error. Of two transactions that write one row,
+// the second fails at once instead of waiting, and may try again.
+func failure(message string) error {
 	switch {
-	case kind == duck.ErrorTypeTransaction && strings.Contains(strings.ToLower(message), "conflict"):
+	case strings.HasPrefix(message, "TransactionContext Error") && strings.Contains(strings.ToLower(message), "conflict"):
 		return sdk.Retry(errors.New(message))
-	case kind == duck.ErrorTypeOutOfMemory:
+	case strings.HasPrefix(message, "Out of Memory Error"):
 		summary, _, _ := strings.Cut(message, "\n")
 		return fmt.Errorf("%s; raise the duckdb plugin's memory_limit", summary)
 	}

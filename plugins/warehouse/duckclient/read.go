@@ -86,7 +86,7 @@ func (g *gatherer) add(vector duck.Vector, count int) {
 	data := duck.VectorGetData(vector)
 	switch kind := g.typ.Kind; {
 	case kind == column.Text || kind == column.JSON || kind == column.Bytes:
-		g.addStrings(unsafe.Slice((*[StringWidth]byte)(data), count))
+		g.addStrings(unsafe.Slice((*[stringWidth]byte)(data), count))
 	case kind == column.Boolean:
 		g.data = append(g.data, make([]byte, len(g.valid)-len(g.data))...)
 		for i, value := range bytesAt(data, count) {
@@ -108,7 +108,7 @@ func (g *gatherer) add(vector duck.Vector, count int) {
 	g.rows += count
 }
 
-func (g *gatherer) addStrings(cells [][StringWidth]byte) {
+func (g *gatherer) addStrings(cells [][stringWidth]byte) {
 	if g.rows == 0 {
 		g.offsets = make([]int32, 1, max(cap(g.offsets), len(cells)+1))
 	}

@@ -18,8 +18,8 @@ import (
 //   - a UUID is a 128-bit integer with its top bit flipped;
 //   - a string is 16 bytes: its length, and then either its text or four bytes of it and a pointer.
 const (
-	ChunkRows   = 2048
-	StringWidth = 16
+	chunkRows   = 2048
+	stringWidth = 16
 	maxInlined  = 12
 	uuidFlip    = 1 << 63
 )
@@ -33,8 +33,8 @@ var typeIDs = [...]duck.Type{
 	column.UUID: duck.TypeUUID, column.JSON: duck.TypeVarchar, column.Bytes: duck.TypeBlob,
 }
 
-// LogicalTypes returns the fields' types, for [DestroyTypes] to free.
-func LogicalTypes(fields []column.Field) []duck.LogicalType {
+// logicalTypes returns the fields' types, for [DestroyTypes] to free.
+func logicalTypes(fields []column.Field) []duck.LogicalType {
 	types := make([]duck.LogicalType, len(fields))
 	for i, f := range fields {
 		if f.Type.Kind == column.Decimal {
@@ -55,12 +55,12 @@ func DestroyTypes(types []duck.LogicalType) {
 
 func bytesAt(data unsafe.Pointer, size int) []byte { return unsafe.Slice((*byte)(data), size) }
 
-// Fill copies a range of v, whose text must be pinned, into a fresh vector.
-func Fill(vector duck.Vector, v *column.Vector, from, to int) {
+// fillVector copies a range of v, whose text must be pinned, into a fresh vector.
+func fillVector(vector duck.Vector, v *column.Vector, from, to int) {
 	data, rows := duck.VectorGetData(vector), to-from
 	switch {
 	case v.Width == 0:
-		fillStrings(unsafe.Slice((*[StringWidth]byte)(data), rows), v.Data, v.Offsets[from:to+1])
+		fillStrings(unsafe.Slice((*[stringWidth]byte)(data), rows), v.Data, v.Offsets[from:to+1])
 	case v.Type.Kind == column.UUID:
 		out := bytesAt(data, rows*16)
 		for i := range rows {
@@ -79,7 +79,7 @@ func Fill(vector duck.Vector, v *column.Vector, from, to int) {
 	}
 	if v.HasNulls() {
 		duck.VectorEnsureValidityWritable(vector)
-		valid := bytesAt(duck.VectorGetValidity(vector), ChunkRows/8)
+		valid := bytesAt(duck.VectorGetValidity(vector), chunkRows/8)
 		for i := range rows {
 			if v.IsNull(from + i) {
 				valid[i/8] &^= 1 << (i % 8)
@@ -88,7 +88,7 @@ func Fill(vector duck.Vector, v *column.Vector, from, to int) {
 	}
 }
 
-func fillStrings(out [][StringWidth]byte, text []byte, offsets []int32) {
+func fillStrings(out [][stringWidth]byte, text []byte, offsets []int32) {
 	for i := range out {
 		start, size := int(offsets[i]), int(offsets[i+1]-offsets[i])
 		cell := &out[i]
@@ -97,7 +97,7 @@ func fillStrings(out [][StringWidth]byte, text []byte, offsets []int32) {
 			le.PutUint64(cell[:], uint64(size)|uint64(le.Uint32(text[start:]))<<32)
 			le.PutUint64(cell[8:], uint64(uintptr(unsafe.Pointer(&text[start]))))
 		default:
-			*cell = [StringWidth]byte{byte(size)} // DuckDB compares the padding too
+			*cell = [stringWidth]byte{byte(size)} // DuckDB compares the padding too
 			copy(cell[4:], text[start:start+size])
 		}
 	}

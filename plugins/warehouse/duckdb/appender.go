@@ -6,75 +6,97 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
+	"sync"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	duck "github.com/duckdb/duckdb-go-bindings"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/starload/starload/plugins/warehouse/duckclient"
 	"github.com/starload/starload/plugins/warehouse/sqlwarehouse"
 	"github.com/starload/starload/sdk/column"
 )
 
-// DuckDB takes rows in bursts, as it compresses them. The backlog lets the caller work on meanwhile.
 const (
-	backlogBatches = 256
-	backlogBytes   = 32 << 20
+	// rowGroupRows is the number of rows that DuckDB compresses together, which is most of the cost of an append.
+	rowGroupRows = 122_880
+	// lotBytes ends a lot of wide rows before its row group does.
+	lotBytes = 32 << 20
+	// An INSERT of whole row groups wastes a block for each thread, so it takes many. It ends after insertGroups, or a
+	// wait of insertPatience, because its threads serve nobody else.
+	insertGroups   = 64
+	insertPatience = 250 * time.Millisecond
 )
 
-// insertBytes is about the most that one INSERT takes.
-const insertBytes = 32 << 20
+// lot is consecutive rows of one row group.
+type lot struct {
+	batches    []arrow.RecordBatch
+	rows, size int
+}
 
-// appender writes consecutive appends to one table, beside the caller.
+// appender writes consecutive appends to one table, beside the caller. It cuts them at the ends of row groups. Whole
+// groups are shared out among DuckDB's threads, so they land in any order; each still holds consecutive rows, and
+// none is left half full for a checkpoint to compress again.
 type appender struct {
 	table  string
 	fields []column.Field
+	open   lot
+	loose  *int // the rows in the transaction's last row group of the table, if it is not full
 
-	batches chan arrow.RecordBatch
-	room    *semaphore.Weighted // for bytes of backlog
-	life    context.Context     // ends when the writing fails or is abandoned
-	stop    context.CancelFunc
-	done    chan struct{}
-	err     error // set before done is closed
+	lots chan *lot
+	life context.Context // ends when the writing fails or is abandoned
+	stop context.CancelFunc
+	done chan struct{}
+	err  error // set before done is closed
 }
 
-func startAppender(c *duckclient.Conn, table string, fields []column.Field) *appender {
-	a := &appender{
-		table: table, fields: fields, done: make(chan struct{}),
-		batches: make(chan arrow.RecordBatch, backlogBatches), room: semaphore.NewWeighted(backlogBytes),
-	}
+func startAppender(c *duckclient.Conn, table string, fields []column.Field, loose *int) *appender {
+	a := &appender{table: table, fields: fields, loose: loose, lots: make(chan *lot, loadingThreads), done: make(chan struct{})}
 	a.life, a.stop = context.WithCancel(context.Background())
 	go func() {
 		defer close(a.done)
 		defer a.stop()
-		if err := c.Interruptible(a.life, func() error { return a.write(c) }); err != nil {
+		if err := a.write(c); err != nil {
 			a.err = fmt.Errorf("appending to %s: %w", table, err)
 		}
 	}()
 	return a
 }
 
-func weight(rows arrow.RecordBatch) int64 {
-	return int64(min(column.Size(rows.Columns()...), backlogBytes))
-}
-
 func (a *appender) send(ctx context.Context, rows arrow.RecordBatch) error {
 	defer context.AfterFunc(ctx, a.stop)()
-	if a.room.Acquire(a.life, weight(rows)) == nil {
-		select {
-		case a.batches <- rows:
-			return nil
-		case <-a.life.Done():
+	for from := int64(0); from < rows.NumRows(); {
+		count := min(int(rows.NumRows()-from), rowGroupRows-*a.loose)
+		part := rows.NewSlice(from, from+int64(count))
+		a.open = lot{append(a.open.batches, part), a.open.rows + count, a.open.size + column.Size(part.Columns()...) + columnOverhead*len(a.fields)}
+		from, *a.loose = from+int64(count), (*a.loose+count)%rowGroupRows
+		if (*a.loose == 0 || a.open.size >= lotBytes) && !a.hand() {
+			return a.wait(ctx)
 		}
 	}
-	return a.wait(ctx)
+	return nil
+}
+
+// columnOverhead is about what an array takes besides its values.
+const columnOverhead = 256
+
+// hand passes the open lot to the writing, unless that has ended.
+func (a *appender) hand() bool {
+	handed := a.open
+	a.open = lot{}
+	select {
+	case a.lots <- &handed:
+		return true
+	case <-a.life.Done():
+		return false
+	}
 }
 
 // finish returns once every row is in the transaction.
 func (a *appender) finish(ctx context.Context) error {
 	defer context.AfterFunc(ctx, a.stop)()
-	close(a.batches)
+	if a.open.rows == 0 || a.hand() {
+		close(a.lots)
+	}
 	return a.wait(ctx)
 }
 
@@ -88,98 +110,64 @@ func (a *appender) abandon() {
 	<-a.done
 }
 
-func (a *appender) write(c *duckclient.Conn) error {
-	types := duckclient.LogicalTypes(a.fields)
-	defer duckclient.DestroyTypes(types)
-	target := a.table + " (" + sqlwarehouse.QuoteAll(sqlwarehouse.Names(a.fields)) + ")"
-	return insert(c, target, types, func(in *inserter) error {
-		chunk := duck.CreateDataChunk(types)
-		defer duck.DestroyDataChunk(&chunk)
-		for {
-			select {
-			case <-a.life.Done():
-				return a.life.Err()
-			case rows, more := <-a.batches:
-				if !more {
-					return nil
-				}
-				if err := addRows(rows, chunk, in); err != nil {
-					return err
-				}
-				a.room.Release(weight(rows))
-			}
-		}
-	})
-}
-
-func addRows(rows arrow.RecordBatch, chunk duck.DataChunk, in *inserter) error {
-	// A chunk points at long strings where they are, until DuckDB has copied them.
-	var pinner runtime.Pinner
-	defer pinner.Unpin()
-	vectors, texts := column.Views(rows.Columns()), 0
-	for _, v := range vectors {
-		if v.Width == 0 && len(v.Data) > 0 {
-			pinner.Pin(&v.Data[0])
-			texts++
-		}
-	}
-	rowSize := column.Size(rows.Columns()...)/int(rows.NumRows()) + duckclient.StringWidth*texts
-	for from, total := 0, int(rows.NumRows()); from < total; from += duckclient.ChunkRows {
-		to := min(from+duckclient.ChunkRows, total)
-		duck.DataChunkReset(chunk)
-		for i, v := range vectors {
-			duckclient.Fill(duck.DataChunkGetVector(chunk, duck.IdxT(i)), v, from, to)
-		}
-		duck.DataChunkSetSize(chunk, duck.IdxT(to-from))
-		if err := in.add(chunk, rowSize*(to-from)); err != nil {
-			return err
-		}
+// receive returns the next lot, or nil if there are no more or the wait is over.
+func (a *appender) receive(timeout <-chan time.Time) *lot {
+	select {
+	case next := <-a.lots:
+		return next
+	case <-a.life.Done():
+	case <-timeout:
 	}
 	return nil
 }
 
-// inserter gathers chunks, and runs an INSERT for many at a time.
-type inserter struct {
-	handle duck.Appender
-	size   int // of the chunks not yet inserted
+func (a *appender) write(c *duckclient.Conn) (err error) {
+	var next *lot
+	for err == nil {
+		if next == nil {
+			next = a.receive(nil)
+		}
+		switch {
+		case next == nil:
+			return a.life.Err()
+		case next.rows == rowGroupRows:
+			next, err = a.insertWhole(c, next)
+		default:
+			next, err = nil, a.insert(c, duckclient.FeedOf(a.fields, next.batches...))
+		}
+	}
+	return err
 }
 
-// insert inserts into a target the chunks that produce adds.
-func insert(c *duckclient.Conn, target string, types []duck.LogicalType, produce func(*inserter) error) error {
-	const source = "_starload_appended"
-	in := &inserter{}
-	defer duck.AppenderDestroy(&in.handle)
-	if err := in.check(duck.AppenderCreateQuery(c.Handle, "INSERT INTO "+target+" FROM "+source, types, source, nil, &in.handle)); err != nil {
-		return err
+// insertWhole inserts whole row groups for as long as they come, and returns any lot that it took and left.
+func (a *appender) insertWhole(c *duckclient.Conn, next *lot) (*lot, error) {
+	var mu sync.Mutex
+	room := insertGroups
+	feed := duckclient.FeedFrom(a.fields, insertGroups*rowGroupRows, loadingThreads, func() (batches []arrow.RecordBatch) {
+		mu.Lock()
+		defer mu.Unlock()
+		if next == nil && room > 0 {
+			next = a.receive(time.After(insertPatience))
+		}
+		if next == nil || next.rows != rowGroupRows {
+			room = 0
+			return nil
+		}
+		batches, next, room = next.batches, nil, room-1
+		return batches
+	})
+	if err := c.Command(a.life, "SET SESSION preserve_insertion_order = false"); err != nil {
+		return nil, err
 	}
-	defer duck.AppenderClear(in.handle) // or destroying it would write the rows that a failure left
-	if err := produce(in); err != nil {
-		return err
+	if err := a.insert(c, feed); err != nil {
+		return nil, err
 	}
-	return in.flush()
+	return next, c.Command(a.life, "RESET SESSION preserve_insertion_order")
 }
 
-// add takes a chunk of about size bytes. Left to itself, DuckDB gathers 204,800 rows however wide they are.
-func (in *inserter) add(chunk duck.DataChunk, size int) error {
-	if err := in.check(duck.AppendDataChunk(in.handle, chunk)); err != nil {
-		return err
-	}
-	if in.size += size; in.size < insertBytes {
-		return nil
-	}
-	return in.flush()
-}
-
-func (in *inserter) flush() error {
-	in.size = 0
-	return in.check(duck.AppenderFlush(in.handle))
-}
-
-func (in *inserter) check(state duck.State) error {
-	if state == duck.StateSuccess {
-		return nil
-	}
-	data := duck.AppenderErrorData(in.handle)
-	defer duck.DestroyErrorData(&data)
-	return duckclient.Failure(duck.ErrorDataErrorType(data), duck.ErrorDataMessage(data))
+func (a *appender) insert(c *duckclient.Conn, feed *duckclient.Feed) error {
+	relation, withdraw := feed.Open()
+	defer withdraw()
+	sql := "INSERT INTO " + a.table + " (" + sqlwarehouse.QuoteAll(column.Names(a.fields)) + ") FROM " + relation
+	return c.RunOnce(a.life, sqlwarehouse.Statement{SQL: sql}, duckclient.ResultError)
 }

@@ -5,6 +5,7 @@ package duckdb
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync"
 
 	"github.com/starload/starload/plugins/warehouse/duckclient"
@@ -13,10 +14,12 @@ import (
 const (
 	// DuckDB keeps the blocks that it has written until it reaches its limit, so a high one only makes a load grow.
 	loadingMegabytes = 256
-	// Each statement runs on its caller's thread, and transactions still run side by side. With worker threads the
-	// caller spins while one of them compresses, which adds two thirds to the CPU time of a load.
-	loadingThreads = 1
+	// threadMegabytes is what a thread needs, besides a megabyte for each column. As much again is shared.
+	threadMegabytes = 64
 )
+
+// loadingThreads is the most threads that work on one statement of a load.
+var loadingThreads = min(runtime.GOMAXPROCS(0), 4)
 
 // limits moves DuckDB's limits on memory and threads, which all connections share.
 type limits struct {
@@ -26,11 +29,11 @@ type limits struct {
 	megabytes int
 }
 
-// fit raises the memory limit for a wide table: a statement holds blocks of every column at once, which cannot spill.
+// fit raises the memory limit for a wide table: a thread holds blocks of every column at once, which cannot spill.
 func (l *limits) fit(ctx context.Context, c *duckclient.Conn, columns int) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if need := loadingMegabytes/2 + columns; !l.fixed && need > l.megabytes {
+	if need := threadMegabytes + loadingThreads*(threadMegabytes+columns); !l.fixed && need > l.megabytes {
 		l.megabytes = need
 		return c.Command(ctx, l.setMemory())
 	}
@@ -47,12 +50,13 @@ func (l *limits) lift(ctx context.Context, c *duckclient.Conn) error {
 	return c.Command(ctx, "RESET threads; RESET memory_limit")
 }
 
-func (l *limits) restore(c *duckclient.Conn) {
+// restore sets the limits for loading. A user's limit on memory may leave room for fewer threads.
+func (l *limits) restore(ctx context.Context, c *duckclient.Conn) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	sql := fmt.Sprint("SET threads = ", loadingThreads)
-	if !l.fixed {
-		sql += "; " + l.setMemory()
+	if l.fixed {
+		const room = "parse_formatted_bytes(current_setting('memory_limit')) // 128000000"
+		return c.Command(ctx, fmt.Sprintf("SET threads = greatest(1, least(%d, %s))", loadingThreads, room))
 	}
-	_ = c.Command(context.Background(), sql) // no result depends on it
+	return c.Command(ctx, fmt.Sprintf("SET threads = %d; %s", loadingThreads, l.setMemory()))
 }

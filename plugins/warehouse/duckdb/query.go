@@ -22,8 +22,8 @@ func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.Reco
 	if err != nil {
 		return err
 	}
-	defer w.release(c, false) // the statements may have changed its settings
-	defer w.limits.restore(c)
+	defer w.release(c, false)                                        // the statements may have changed its settings
+	defer func() { _ = w.limits.restore(context.Background(), c) }() // no result depends on it
 	if err := w.limits.lift(ctx, c); err != nil {
 		return err
 	}
@@ -102,14 +102,29 @@ func (w *warehouse) convert(ctx context.Context, result *duck.Result, types []du
 		numbered[i].Name = "c" + strconv.Itoa(i)
 	}
 	return duckclient.EachChunk(result, func(chunk duck.DataChunk) error {
-		if err := c.Run(ctx, createStage(numbered), duckclient.ResultError); err != nil {
+		if err := c.Command(ctx, "CREATE OR REPLACE TEMPORARY TABLE "+castTable+" ("+dialect.Definitions(numbered)+")"); err != nil {
 			return err
 		}
-		if err := insert(c, stageTable, types, func(in *inserter) error { return in.add(chunk, 0) }); err != nil {
+		if err := insertChunk(c, types, chunk); err != nil {
 			return err
 		}
-		return c.Run(ctx, sqlwarehouse.Statement{SQL: "FROM " + stageTable}, func(cast *duck.Result) error {
+		return c.Run(ctx, sqlwarehouse.Statement{SQL: "FROM " + castTable}, func(cast *duck.Result) error {
 			return duckclient.ReadRows(cast, fields, yield)
 		})
 	})
+}
+
+const castTable = "temp.main._starload_cast"
+
+func insertChunk(c *duckclient.Conn, types []duck.LogicalType, chunk duck.DataChunk) error {
+	const source = "_starload_chunk"
+	var handle duck.Appender
+	defer duck.AppenderDestroy(&handle)
+	if duck.AppenderCreateQuery(c.Handle, "INSERT INTO "+castTable+" FROM "+source, types, source, nil, &handle) == duck.StateSuccess &&
+		duck.AppendDataChunk(handle, chunk) == duck.StateSuccess && duck.AppenderFlush(handle) == duck.StateSuccess {
+		return nil
+	}
+	data := duck.AppenderErrorData(handle)
+	defer duck.DestroyErrorData(&data)
+	return errors.New(duck.ErrorDataMessage(data))
 }

@@ -15,8 +15,6 @@ import (
 	"github.com/starload/starload/sdk/column"
 )
 
-const stageTable = "temp.main._starload_stage"
-
 var errEnded = errors.New("the transaction has ended")
 
 // session is a transaction. It takes a connection and begins with its first statement, because an open DuckDB
@@ -25,8 +23,9 @@ type session struct {
 	warehouse *warehouse
 	unlock    func()
 	conn      *duckclient.Conn
-	appender  *appender // while it is open, the connection is its own
-	staged    bool
+	appender  *appender       // while it is open, the connection is its own
+	loose     map[string]*int // by table, as its appenders have left it
+	withdraw  func()          // of the rows that are staged for the next statement, if there are any
 	wrote     bool
 	err       error // the first failure, which every later call repeats: DuckDB's COMMIT would not
 }
@@ -52,9 +51,25 @@ func (s *session) exec(ctx context.Context, sql string) error {
 	return s.conn.Run(ctx, sqlwarehouse.Statement{SQL: sql}, duckclient.ResultError)
 }
 
+// run runs a statement, which uses up any rows that are staged.
+func (s *session) run(ctx context.Context, statement sqlwarehouse.Statement, read func(*duck.Result) error) error {
+	if s.withdraw == nil {
+		return s.conn.Run(ctx, statement, read)
+	}
+	defer s.unstage()
+	return s.conn.RunOnce(ctx, statement, read)
+}
+
+func (s *session) unstage() {
+	if s.withdraw != nil {
+		s.withdraw()
+		s.withdraw = nil
+	}
+}
+
 func (s *session) Exec(ctx context.Context, statement sqlwarehouse.Statement) (count int64, err error) {
 	err = s.do(ctx, func() error {
-		return s.conn.Run(ctx, statement, func(result *duck.Result) error {
+		return s.run(ctx, statement, func(result *duck.Result) error {
 			count = int64(duck.RowsChanged(result))
 			kind := duck.ResultStatementType(*result)
 			s.wrote = s.wrote || count > 0 || kind != duck.StatementTypeUpdate && kind != duck.StatementTypeDelete
@@ -69,18 +84,21 @@ func (s *session) Select(ctx context.Context, statement sqlwarehouse.Statement, 
 		if err := s.warehouse.limits.fit(ctx, s.conn, len(fields)); err != nil {
 			return err
 		}
-		return s.conn.Run(ctx, statement, func(result *duck.Result) error { return duckclient.ReadRows(result, fields, yield) })
+		return s.run(ctx, statement, func(result *duck.Result) error { return duckclient.ReadRows(result, fields, yield) })
 	})
 }
 
 func (s *session) Load(ctx context.Context, table string, fields []column.Field, rows arrow.RecordBatch) error {
-	s.wrote = s.wrote || table != stageTable
+	s.wrote = true
 	if a := s.appender; a == nil || a.table != table || !slices.Equal(a.fields, fields) {
 		_ = s.do(ctx, func() error { // the session keeps the error
 			if err := s.warehouse.limits.fit(ctx, s.conn, len(fields)); err != nil {
 				return err
 			}
-			s.appender = startAppender(s.conn, table, fields)
+			if s.loose[table] == nil {
+				s.loose[table] = new(int)
+			}
+			s.appender = startAppender(s.conn, table, fields, s.loose[table])
 			return nil
 		})
 	}
@@ -90,16 +108,10 @@ func (s *session) Load(ctx context.Context, table string, fields []column.Field,
 	return s.err
 }
 
-func (s *session) Stage(ctx context.Context, fields []column.Field, rows arrow.RecordBatch, _ []string) (string, error) {
-	s.staged = true
-	if err := s.do(ctx, func() error { return s.conn.Run(ctx, createStage(fields), duckclient.ResultError) }); err != nil {
-		return "", err
-	}
-	return stageTable, s.Load(ctx, stageTable, fields, rows)
-}
-
-func createStage(fields []column.Field) sqlwarehouse.Statement {
-	return sqlwarehouse.Statement{SQL: "CREATE OR REPLACE TEMPORARY TABLE " + stageTable + " (" + dialect.Definitions(fields) + ")"}
+func (s *session) Stage(_ context.Context, fields []column.Field, rows arrow.RecordBatch, _ []string) (relation string, _ error) {
+	s.unstage()
+	relation, s.withdraw = duckclient.FeedOf(fields, rows).Open()
+	return relation, nil
 }
 
 func (s *session) Commit(ctx context.Context) error {
@@ -108,11 +120,6 @@ func (s *session) Commit(ctx context.Context) error {
 		return s.err
 	}
 	return s.do(ctx, func() error {
-		if s.staged {
-			if err := s.exec(ctx, "DROP TABLE "+stageTable); err != nil {
-				return err
-			}
-		}
 		if err := s.exec(ctx, "COMMIT"); err != nil {
 			return err
 		}
@@ -126,6 +133,7 @@ func (s *session) Commit(ctx context.Context) error {
 }
 
 func (s *session) Rollback() {
+	s.unstage()
 	if s.appender != nil {
 		s.appender.abandon()
 		s.appender = nil

@@ -43,8 +43,10 @@ func open(ctx context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
 	isNew := errors.Is(err, fs.ErrNotExist)
 	if env.DryRun && isNew {
 		w.limits.fixed = true // there is no disk to spill to
-		w.db, err = duckclient.InMemory(duckclient.Options{"temp_directory": ""})
-		return w, err
+		if w.db, err = duckclient.InMemory(duckclient.Options{"temp_directory": ""}); err != nil {
+			return nil, err
+		}
+		return w, w.setUp(ctx)
 	}
 	if path, err = resolve(path); err != nil {
 		return nil, err
@@ -61,8 +63,11 @@ func open(ctx context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
 		"memory_limit":                 cmp.Or(s.MemoryLimit, fmt.Sprint(loadingMegabytes, "MB")),
 		"temp_directory":               path + ".tmp",
 		"write_buffer_row_group_count": "1",
-		"threads":                      fmt.Sprint(loadingThreads),
+		"threads":                      "1",
 	})
+	if err == nil {
+		err = w.setUp(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +81,19 @@ func open(ctx context.Context, env sdk.Env, s Settings) (sdk.Warehouse, error) {
 		w.copier.start(s.CopyEvery, env.Log)
 	}
 	return w, nil
+}
+
+// setUp readies the database for loading, or closes it.
+func (w *warehouse) setUp(ctx context.Context) error {
+	c, err := w.acquire()
+	if err == nil {
+		err = errors.Join(c.AcceptFeeds(), w.limits.restore(ctx, c))
+		w.release(c, true)
+	}
+	if err != nil {
+		w.free()
+	}
+	return err
 }
 
 // acquire returns a connection that is in no transaction.
@@ -118,7 +136,7 @@ func (w *warehouse) Begin(ctx context.Context, locks ...sdk.Lock) (sdk.Tx, error
 	if err != nil {
 		return nil, err
 	}
-	return sqlwarehouse.NewTx(dialect, &session{warehouse: w, unlock: unlock}), nil
+	return sqlwarehouse.NewTx(dialect, &session{warehouse: w, unlock: unlock, loose: map[string]*int{}}), nil
 }
 
 // Close frees the file, at once or when the last open transaction ends.

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -33,8 +34,23 @@ type copyIn struct {
 	buffer  []byte
 }
 
+// Load returns as soon as many rows have the connection, so that the caller makes the next while the server takes these.
 func (s *session) Load(ctx context.Context, table string, fields []column.Field, rows arrow.RecordBatch) error {
-	return s.do(ctx, func() error { return s.load(table, fields, rows) })
+	if sqlwarehouse.Few(rows) || ctx.Err() != nil {
+		return s.do(ctx, func() error { return s.load(table, fields, rows) })
+	}
+	defer context.AfterFunc(ctx, s.end)()
+	turn := make(chan error, 2)
+	go func() {
+		turn <- s.do(s.life, func() error {
+			turn <- nil
+			return s.load(table, fields, rows) // the session keeps the error
+		})
+	}()
+	if err := <-turn; err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	return nil
 }
 
 func (s *session) load(table string, fields []column.Field, rows arrow.RecordBatch) error {
@@ -42,7 +58,7 @@ func (s *session) load(table string, fields []column.Field, rows arrow.RecordBat
 		if err := s.endCopy(); err != nil {
 			return err
 		}
-		columns := sqlwarehouse.QuoteAll(sqlwarehouse.Names(fields))
+		columns := sqlwarehouse.QuoteAll(column.Names(fields))
 		insert := "INSERT INTO " + table + " (" + columns + ") OVERRIDING SYSTEM VALUE "
 		if sqlwarehouse.Few(rows) && s.queued < maxQueued {
 			values := s.warehouse.dialect.Values(fields, rows)
@@ -80,7 +96,7 @@ func (s *session) startCopy(table string, fields []column.Field) {
 	reader, writer := io.Pipe()
 	c := &copyIn{table: table, fields: fields, started: time.Now(), data: writer, done: make(chan error, 1)}
 	c.buffer = append(c.buffer, copyHeader...)
-	sql := s.warehouse.copyMark() + "COPY " + table + " (" + sqlwarehouse.QuoteAll(sqlwarehouse.Names(fields)) + ") FROM STDIN (FORMAT binary)"
+	sql := s.warehouse.copyMark() + "COPY " + table + " (" + sqlwarehouse.QuoteAll(column.Names(fields)) + ") FROM STDIN (FORMAT binary)"
 	go func() {
 		_, err := s.conn.CopyFrom(s.life, reader, sql)
 		reader.Close()

@@ -31,11 +31,15 @@ func (w *warehouse) preamble() sqlwarehouse.Statement {
 	return sqlwarehouse.Statement{
 		SQL: `SELECT set_config('idle_in_transaction_session_timeout', $1, true), set_config('tcp_user_timeout', $1, true),
 			set_config('tcp_keepalives_idle', $2, true), set_config('tcp_keepalives_interval', $2, true),
-			set_config('jit', 'off', true),
-			CASE WHEN version() LIKE '%linux%' AND current_setting('client_connection_check_interval', true) IS NOT NULL
-			THEN set_config('client_connection_check_interval', $2, true) END`,
+			set_config('jit', 'off', true), ` + checkClientEvery("$2"),
 		Params: sqlwarehouse.Texts(millis(w.timeout), millis(max(w.beat(), time.Second))),
 	}
+}
+
+// checkClientEvery returns the SQL that has the server end a statement whose client has gone, where it can.
+func checkClientEvery(interval string) string {
+	return `CASE WHEN version() LIKE '%linux%' AND current_setting('client_connection_check_interval', true) IS NOT NULL
+		THEN set_config('client_connection_check_interval', ` + interval + `, true) END`
 }
 
 func millis(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) + "ms" }

@@ -77,6 +77,8 @@ func (w *warehouse) Query(ctx context.Context, sql string, yield func(arrow.Reco
 	setup := &pgconn.Batch{}
 	setup.ExecParams("BEGIN", nil, nil, nil, nil)
 	setup.ExecParams(enterSchema, [][]byte{[]byte(w.dialect.Schema)}, nil, nil, nil)
+	// The server ignores a request to cancel that overtakes its statement, and a killed client sends none.
+	setup.ExecParams("SELECT "+checkClientEvery("'1s'"), nil, nil, nil, nil)
 	if err := conn.ExecBatch(ctx, setup).Close(); err != nil {
 		return pgclient.Explain(ctx, err)
 	}

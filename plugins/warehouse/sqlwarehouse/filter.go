@@ -25,7 +25,7 @@ type pick struct {
 func picksNone(where sdk.Filter) bool { return where.By != nil && where.By.NumRows() == 0 }
 
 func (t *tx) Scan(ctx context.Context, table string, fields []column.Field, where sdk.Filter, yield func(arrow.RecordBatch) error) error {
-	if err := t.dialect.checkNames(Names(fields)...); err != nil || picksNone(where) {
+	if err := t.dialect.checkNames(column.Names(fields)...); err != nil || picksNone(where) {
 		return err
 	}
 	return t.read(ctx, table, "SELECT "+list(fields, t.dialect.selected)+" FROM "+t.dialect.qualify(table), where, "", fields, yield)
@@ -166,9 +166,9 @@ func (t *tx) send(ctx context.Context, by arrow.RecordBatch, names []string, com
 	}
 	if Few(rows) {
 		values := t.dialect.Values(fields, rows)
-		return pick{by: "(" + values.SQL + ") AS f (" + QuoteAll(Names(fields)) + ")", params: values.Params}, cells, nil
+		return pick{by: "(" + values.SQL + ") AS f (" + QuoteAll(column.Names(fields)) + ")", params: values.Params}, cells, nil
 	}
-	relation, err := t.session.Stage(ctx, fields, rows, Names(fields[:compared]))
+	relation, err := t.session.Stage(ctx, fields, rows, column.Names(fields[:compared]))
 	return pick{by: relation + " AS f"}, cells, err
 }
 

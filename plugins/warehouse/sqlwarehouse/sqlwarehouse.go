@@ -57,6 +57,7 @@ func NewTx(d *Dialect, s Session) sdk.Tx { return &tx{dialect: d, session: s} }
 type tx struct {
 	dialect *Dialect
 	session Session
+	absent  []string // tables that the last listing lacked, and that have not been made since
 }
 
 func (t *tx) Append(ctx context.Context, table string, rows arrow.RecordBatch) error {
@@ -64,7 +65,7 @@ func (t *tx) Append(ctx context.Context, table string, rows arrow.RecordBatch) e
 	if err != nil {
 		return err
 	}
-	if err := t.dialect.checkNames(append(Names(fields), table)...); err != nil || rows.NumRows() == 0 {
+	if err := t.dialect.checkNames(append(column.Names(fields), table)...); err != nil || rows.NumRows() == 0 {
 		return err
 	}
 	return t.session.Load(ctx, t.dialect.qualify(table), fields, rows)
@@ -80,13 +81,4 @@ func about(err error, doing, table string) error {
 		return nil
 	}
 	return fmt.Errorf("%s %s: %w", doing, table, err)
-}
-
-// Names returns the fields' names.
-func Names(fields []column.Field) []string {
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.Name
-	}
-	return names
 }

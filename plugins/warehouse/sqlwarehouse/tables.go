@@ -38,12 +38,13 @@ func (t *tx) Tables(ctx context.Context, names ...string) (map[string][]sdk.Stor
 			tables[names[at]] = append(tables[names[at]], stored)
 		}
 	}
+	t.absent = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return tables[name] != nil })
 	return tables, nil
 }
 
 // catalog returns the rows of a query whose columns are all text.
 func (t *tx) catalog(ctx context.Context, s Statement, width int) (rows [][]string, err error) {
-	fields := slices.Repeat([]column.Field{{Type: column.Text.Type()}}, width)
+	fields := slices.Repeat([]column.Field{column.Text.Field("")}, width)
 	err = t.session.Select(ctx, s, fields, func(batch arrow.RecordBatch) error {
 		vectors := column.Views(batch.Columns())
 		for i := range int(batch.NumRows()) {
@@ -63,10 +64,11 @@ func (t *tx) Ensure(ctx context.Context, table sdk.Table) error {
 	if err == nil {
 		err = t.run(ctx, statements...)
 	}
+	t.absent = slices.DeleteFunc(t.absent, func(name string) bool { return t.dialect.same(name, table.Name) })
 	return about(err, "preparing the table", table.Name)
 }
 
-func (t *tx) Explain(ctx context.Context, table sdk.Table) ([]string, error) {
+func (t *tx) Explain(ctx context.Context, table sdk.Table) (_ []string, err error) {
 	names := slices.Concat(table.PrimaryKey, slices.Concat(table.Indexes...))
 	for _, c := range table.Columns {
 		names = append(names, c.Name)
@@ -77,9 +79,11 @@ func (t *tx) Explain(ctx context.Context, table sdk.Table) ([]string, error) {
 	if err := t.dialect.checkNames(names...); err != nil {
 		return nil, err
 	}
-	existing, err := t.Tables(ctx, table.Name)
-	if err != nil {
-		return nil, err
+	var existing map[string][]sdk.StoredColumn
+	if !slices.Contains(t.absent, table.Name) { // a listing is slow, and a new warehouse gets many tables
+		if existing, err = t.Tables(ctx, table.Name); err != nil {
+			return nil, err
+		}
 	}
 	statements, indexes := []string{t.dialect.create(table)}, [][]string{table.PrimaryKey}
 	if stored, ok := existing[table.Name]; ok {
@@ -191,6 +195,7 @@ func (t *tx) Rename(ctx context.Context, table, to string) error {
 	if err := t.dialect.checkNames(table, to); err != nil {
 		return err
 	}
+	t.absent = nil
 	return about(t.vacate(ctx, table, "ALTER TABLE "+t.dialect.qualify(table)+" RENAME TO "+Quote(to)), "renaming", table)
 }
 

@@ -1,5 +1,6 @@
 import urllib.error
 import uuid
+from collections import namedtuple
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from decimal import Decimal
@@ -103,3 +104,30 @@ def test_only_failures_that_may_pass_are_retried():
     lost.__context__ = ConnectionRefusedError()
     assert wire_error(lost).severity == wire.Error.RETRY
     assert wire_error(KeyError("id")) == wire.Error(severity=wire.Error.FATAL, message="KeyError: 'id'")
+
+
+def test_the_parts_of_a_row_may_be_reused():
+    @dataclass
+    class Place:
+        zip: int = 0
+
+    def steps():
+        place = Place()
+        for place.zip in range(2):
+            yield {"place": place}
+
+    assert columns(respond(steps(), "place")[0]) == {"place": [b'{"zip":0}', b'{"zip":1}']}
+
+
+def test_json_keeps_decimals_as_numbers_at_any_depth():
+    Point = namedtuple("Point", "x")
+    row = {"a": Decimal("0.10"), 7: [Point(Decimal("-1E+3")), b"\xc3\xa9"], "id": uuid.UUID(int=1), "b": '"0.10"'}
+    assert _columns.to_json(row).decode() == (
+        '{"a":0.10,"7":[{"x":-1E+3},"é"],"id":"00000000-0000-0000-0000-000000000001","b":"\\"0.10\\""}'
+    )
+
+
+def test_views_and_dictionaries_cross_as_their_values():
+    views = pa.array(["x", None], pa.string_view())
+    table = pa.table({"a": views, "b": pa.DictionaryArray.from_arrays(pa.array([None, 0]), views)})
+    assert columns(respond([table], "a", "b")[0]) == {"a": ["x", None], "b": [None, "x"]}

@@ -1,10 +1,11 @@
 """A source is a generator of rows and checkpoints."""
 
 import hashlib
+import operator
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import grpc
 import pyarrow as pa
@@ -14,7 +15,9 @@ from starload._plugin import Env, Fatal, Plugin, wire_error
 from starload._settings import NoSettings
 from starload._wire import plugin_pb2 as wire
 
-BATCH_ROWS, BATCH_BYTES, TABLE_ROWS = 8192, 4 << 20, 65536
+BATCH_ROWS = 2048  # few enough for their values to stay in the processor's cache
+BATCH_BYTES, TABLE_ROWS = 4 << 20, 65536
+MOST_LAYOUTS = 1024
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,16 @@ def source(name: str, settings: type = NoSettings) -> Callable[[Read], Plugin[Re
     return lambda read: Plugin("source", name, settings, read)
 
 
+_NOT_ROWS = (Checkpoint, CaughtUp, pa.Table, pa.RecordBatch)
+
+
+class Layout(NamedTuple):
+    """Where the wanted fields are in the rows that have certain keys."""
+
+    take: Callable[[Any], Sequence[Any]]  # gives each field's value, from a row's values followed by a None
+    paths: list[tuple[int, str]]  # the fields that may be in nested rows
+
+
 class Batcher:
     """Turns a source's steps into responses."""
 
@@ -83,58 +96,84 @@ class Batcher:
         self.names: list[str] | None = None  # of some row, for messages
         self.positions: dict[str, str] = {}
         self.origin, self.sent = "", 0
+        self.layouts: dict[tuple[Any, ...], Layout] = {}  # by the keys of rows
+        self.json = [i for i, f in enumerate(self.fields) if f.type == "json"]
         self._move(request.positions)
         self._start()
 
     def responses(self, steps: Iterable[Step]) -> Iterator[wire.ReadResponse]:
         for step in steps:
-            if isinstance(step, Checkpoint):
+            if type(step) is dict or not isinstance(step, _NOT_ROWS):
+                self._add(step)
+                if self.rows >= BATCH_ROWS or self.size >= BATCH_BYTES:
+                    yield from self._flush()
+            elif isinstance(step, Checkpoint):
                 yield from self._end_load()
                 self._move(step.positions)
                 yield wire.ReadResponse(checkpoint=wire.Positions(values=step.positions))
             elif isinstance(step, CaughtUp):
                 yield from self._end_load()
                 yield wire.ReadResponse(caught_up=wire.Empty())
-            elif isinstance(step, pa.Table | pa.RecordBatch):
+            else:
                 yield from self._flush()
                 for batch in pa.table(step).to_batches(TABLE_ROWS):
                     yield self._arrow(batch)
-            else:
-                self._add(step)
-                if self.rows >= BATCH_ROWS or self.size >= BATCH_BYTES:
-                    yield from self._flush()
         yield from self._end_load()
 
     def _start(self) -> None:
         self.rows = self.size = 0
-        self.values: list[list[Any]] = [[] for _ in self.fields]
+        self.values: list[Any] = []  # row after row, so that the garbage collector has no rows to visit
         self.lines: list[bytes] = []
 
     def _add(self, step: Step) -> None:
         """Take the values now, since a source may reuse its dict."""
-        row = _columns.as_mapping(step)
+        row = step if type(step) is dict else _columns.as_mapping(step)
         if row is None:
             raise Fatal(f"the source yielded a {type(step).__name__}; yield dicts, dataclasses or Arrow tables")
-        if self.names is None:
-            self.names = [str(name) for name in row]
-        for f, values in zip(self.fields, self.values, strict=True):
-            value = _columns.pick(row, f.name)
-            if value is _columns.ABSENT:
-                value = None
-            elif self.unseen:
-                self.unseen.discard(f.name)
-            if isinstance(value, dict | list) or (f.type == "json" and not isinstance(value, str | bytes | None)):
-                value = _columns.to_json(value)  # a string in a json column is taken to be JSON already
-            values.append(value)
-            self.size += len(value) if isinstance(value, str | bytes) else 16
+        take, paths = self.layouts.get(keys := tuple(row)) or self._lay_out(keys)
+        values = take((*row.values(), None))
+        if paths or self.json or not _columns.SIMPLE.issuperset(map(type, values)):
+            values = self._settle(row, list(values), paths)
+        self.values += values
+        self.rows += 1
+        self.size += sum(map(operator.length_hint, values))
         if self.records:
             self.lines.append(_columns.to_json(row))
             self.size += len(self.lines[-1])
-        self.rows += 1
+
+    def _settle(self, row: Mapping[Any, Any], values: list[Any], paths: list[tuple[int, str]]) -> list[Any]:
+        """Add the values in nested rows, and spell those that have parts."""
+        for i, path in paths:
+            if (value := _columns.pick(row, path)) is not _columns.ABSENT:
+                values[i] = value
+                self.unseen.discard(path)
+        for i in self.json:
+            if not isinstance(values[i], str | bytes | None):  # a string is taken to be JSON already
+                values[i] = _columns.to_json(values[i])
+        return [value if type(value) in _columns.SIMPLE else _columns.spell(value) for value in values]
+
+    def _lay_out(self, keys: tuple[Any, ...]) -> Layout:
+        if self.names is None:
+            self.names = [str(key) for key in keys]
+        if len(self.layouts) >= MOST_LAYOUTS:
+            self.layouts.clear()
+        places, paths = [], []
+        for i, f in enumerate(self.fields):
+            at = _columns.place(keys, f.name)
+            places.append(-1 if at is None else at)
+            if at is not None:
+                self.unseen.discard(f.name)
+            elif "." in f.name:
+                paths.append((i, f.name))
+        # For one place an itemgetter would give the value alone.
+        take = operator.itemgetter(*places) if len(places) > 1 else lambda values: [values[at] for at in places]
+        layout = self.layouts[keys] = Layout(take, paths)
+        return layout
 
     def _flush(self) -> Iterator[wire.ReadResponse]:
         if self.rows:
-            arrays = [_columns.from_values(values) for values in self.values]
+            width = len(self.fields)
+            arrays = [_columns.from_values(self.values[i::width]) for i in range(width)]
             records = {"_starload_record": pa.array(self.lines, pa.binary())} if self.records else {}
             response = self._batch(self.rows, arrays, records)
             self._start()

@@ -5,9 +5,10 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 
+	"github.com/klauspost/compress/s2"
 	pq "github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/compress/zstd"
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/encoding/rle"
@@ -17,32 +18,44 @@ import (
 	"github.com/starload/starload/sdk/column"
 )
 
-var fastZstd = &zstd.Codec{Level: zstd.SpeedFastest}
+// codec compresses pages.
+type codec struct {
+	name   meta.CompressionCodec
+	encode func(dst, src []byte) ([]byte, error)
+}
+
+var (
+	fastZstd   = codec{meta.Zstd, (&zstd.Codec{Level: zstd.SpeedFastest}).Encode}
+	fastSnappy = codec{meta.Snappy, func(dst, src []byte) ([]byte, error) { return s2.EncodeSnappy(dst[:cap(dst)], src), nil }}
+)
 
 // columnWriter turns the vectors of a row group into a column chunk: one data page, after a dictionary if that pays.
 type columnWriter struct {
 	column.Field
 	stored     pq.Type
 	encoding   encoding.Encoding // where no dictionary is used
-	codec      compress.Codec
+	codec      codec
 	dictionary pq.Dictionary
 	held       []*column.Vector
+	pages      []byte // of the last chunk
 }
 
-// scratch is the memory that the columns use in turn.
+// scratch is the memory that encoding a chunk needs.
 type scratch struct {
-	data, levels, encoded, body, packed, pages []byte
-	offsets                                    []uint32
-	indexes                                    []int32
-	boxed                                      [512]pq.Value
+	data, levels, encoded, body, packed []byte
+	offsets                             []uint32
+	indexes                             []int32
+	boxed                               [512]pq.Value
 }
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 func newColumnWriter(f column.Field) columnWriter {
 	c := columnWriter{Field: f, stored: storedAs(f.Type), encoding: &pq.Plain, codec: fastZstd}
 	switch c.stored.Kind() {
 	case pq.Int32, pq.Int64:
 		// Packed integers seldom compress, and Snappy finds that out quickest.
-		c.encoding, c.codec = &pq.DeltaBinaryPacked, &pq.Snappy
+		c.encoding, c.codec = &pq.DeltaBinaryPacked, fastSnappy
 	case pq.ByteArray:
 		c.encoding = &pq.DeltaLengthByteArray
 	}
@@ -50,43 +63,44 @@ func newColumnWriter(f column.Field) columnWriter {
 	return c
 }
 
-// encode returns the pages of the rows held, for a place in the file, and lets the rows go.
-func (c *columnWriter) encode(s *scratch, rows int, offset int64) ([]byte, meta.ColumnMetaData, error) {
+// encode makes the pages of the rows held, and lets the rows go. The chunk's offsets count from its first page.
+func (c *columnWriter) encode(rows int) (meta.ColumnMetaData, error) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
 	defer func() { c.held = slices.Delete(c.held, 0, len(c.held)) }()
 	values, count := c.gather(s)
 	chunk := meta.ColumnMetaData{
-		Type: *c.stored.PhysicalType(), PathInSchema: []string{c.Name}, Codec: c.codec.CompressionCodec(),
+		Type: *c.stored.PhysicalType(), PathInSchema: []string{c.Name}, Codec: c.codec.name,
 		NumValues: int64(rows), Encoding: []meta.Encoding{meta.RLE},
 	}
 	page := c.stored.NewPage(0, count, values)
-	chunk.Statistics = c.statistics(page, rows-count)
-	s.pages = s.pages[:0]
+	c.pages = c.pages[:0]
 
 	var err error
 	used := c.encoding
 	if s.encoded, err = c.stored.Encode(s.encoded, values, used); err != nil {
-		return nil, chunk, err
+		return chunk, err
 	}
 	if c.fillDictionary(s, page) {
-		chunk.DictionaryPageOffset, used = offset, &pq.RLEDictionary
+		page, used = c.dictionary.Page(), &pq.RLEDictionary
 		if err = c.appendDictionary(s, &chunk); err != nil {
-			return nil, chunk, err
+			return chunk, err
 		}
 		if s.encoded, err = used.EncodeInt32(s.encoded, s.indexes); err != nil {
-			return nil, chunk, err
+			return chunk, err
 		}
 	}
-	chunk.DataPageOffset = offset + int64(len(s.pages))
+	chunk.DataPageOffset, chunk.Statistics = int64(len(c.pages)), c.statistics(page, rows-count)
 	chunk.Encoding = append(chunk.Encoding, used.Encoding())
 	if err = c.encodeLevels(s, rows, count); err != nil {
-		return nil, chunk, err
+		return chunk, err
 	}
 	s.body = append(s.body, s.encoded...)
 	err = c.appendPage(s, &chunk, meta.PageHeader{Type: meta.DataPage, DataPageHeader: thrift.New(meta.DataPageHeader{
 		NumValues: int32(rows), Encoding: used.Encoding(), DefinitionLevelEncoding: meta.RLE, RepetitionLevelEncoding: meta.RLE,
 		Statistics: meta.Statistics{NullCount: chunk.Statistics.NullCount},
 	})})
-	return s.pages, chunk, err
+	return chunk, err
 }
 
 // statistics lets readers skip row groups. Bounds that would be long, or that readers order differently, are left out.
@@ -159,12 +173,12 @@ func (c *columnWriter) encodeLevels(s *scratch, rows, count int) (err error) {
 
 // appendPage compresses the body into a page of the chunk.
 func (c *columnWriter) appendPage(s *scratch, chunk *meta.ColumnMetaData, header meta.PageHeader) (err error) {
-	if s.packed, err = c.codec.Encode(s.packed, s.body); err != nil {
+	if s.packed, err = c.codec.encode(s.packed, s.body); err != nil {
 		return err
 	}
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(s.body)), int32(len(s.packed))
 	head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
-	s.pages = append(append(s.pages, head...), s.packed...)
+	c.pages = append(append(c.pages, head...), s.packed...)
 	chunk.TotalUncompressedSize += int64(len(head) + len(s.body))
 	chunk.TotalCompressedSize += int64(len(head) + len(s.packed))
 	return err

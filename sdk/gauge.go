@@ -20,16 +20,3 @@ type InputLag struct {
 	Position string `json:"position"` // for people; empty if nothing has been read
 	Behind   int64  `json:"behind"`
 }
-
-// Record is a bad row as its source gave it, or as a user has mended it since.
-type Record struct {
-	Origin       string
-	Header, Text []byte
-}
-
-// Rereader is a source that reads its own bad rows when they are replayed, under its present settings. Those of any
-// other source, and of any child process, are read as JSON objects.
-type Rereader interface {
-	// Reread returns a batch of the record's one row, and reaches no file or server. Its error is why the row is bad.
-	Reread(ctx context.Context, req Request, record Record) (*Batch, error)
-}

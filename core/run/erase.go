@@ -10,72 +10,15 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/starload/starload/core/dimension"
-	"github.com/starload/starload/core/fact"
-	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/schema"
 	"github.com/starload/starload/sdk"
 )
 
-// mend alters a loaded warehouse by hand, and then does the chores that this leaves.
-func (r *Run) mend(ctx context.Context, work func(sdk.Warehouse, *schema.Star) error) error {
-	r.guest = true
-	return r.withWarehouse(ctx, func(warehouse sdk.Warehouse) error {
-		star, err := schema.Inspect(ctx, warehouse, r.pipeline, r.Log)
-		if err != nil {
-			return err
-		}
-		if err := work(warehouse, star); err != nil {
-			return err
-		}
-		return r.doOnce(ctx, ctx, append(r.repairs(warehouse, star), r.errands(warehouse, star)...))
-	})
-}
-
-// Undone is what [Run.Undo] took out.
-type Undone struct {
-	Fact *pipeline.Fact
-	Rows int64
-}
-
-// Undo takes a load's facts back out of each selected fact that has it, or out of none.
-func (r *Run) Undo(ctx context.Context, load string, again bool) (undone []Undone, err error) {
-	var locks []sdk.Lock
-	var facts []*pipeline.Fact
-	for i, f := range slices.Backward(r.pipeline.Facts) {
-		if r.tasks[len(r.pipeline.Dimensions)+i].selected {
-			locks, facts = append(locks, ledger.TableLock(f.Table)), append(facts, f)
-		}
-	}
-	err = r.mend(ctx, func(warehouse sdk.Warehouse, star *schema.Star) error {
-		var done []Undone
-		err := ledger.Transact(ctx, warehouse, func(tx sdk.Tx) error {
-			for _, f := range slices.Backward(facts) {
-				switch rows, err := (fact.Undoing{Fact: star.Facts[f], Load: load, Again: again}).Execute(ctx, tx); {
-				case err == nil:
-					done = append(done, Undone{f, rows})
-				case !errors.Is(err, fact.ErrNoLoad):
-					return err
-				}
-			}
-			if done == nil {
-				return fmt.Errorf("no fact has a load or a file %q; `starload status` lists them. "+
-					"A dimension's changes are taken back by mending its source, and running with --reload", load)
-			}
-			return nil
-		}, locks...)
-		if err == nil {
-			undone = done
-		}
-		return err
-	})
-	return undone, err
-}
-
 // Erase scrubs a member of a dimension that the pipeline manages. What it counts is committed, even with an error.
 func (r *Run) Erase(ctx context.Context, d *pipeline.Dimension, key []arrow.Array) (erased dimension.Erased, err error) {
 	err = r.mend(ctx, func(warehouse sdk.Warehouse, star *schema.Star) error {
-		manager := r.manager(r.tasks[slices.Index(r.pipeline.Dimensions, d)], warehouse, star.Dimensions[d], nil)
+		manager := r.manager(r.taskOf(&d.Stream), warehouse, star.Dimensions[d], nil)
 		erased, err = manager.Erase(ctx, key)
 		return errors.Join(err, manager.Close())
 	})

@@ -14,10 +14,9 @@ import (
 	"github.com/starload/starload/sdk/column"
 )
 
-// cells gives the values of a sheet their meaning, which lies in each cell's type and number format.
-type cells struct {
+// values gives cells their meaning, which lies in each one's type and number format.
+type values struct {
 	book  *excelize.File
-	marks *marks
 	epoch time.Time
 	looks map[int]look // by style
 }
@@ -28,22 +27,18 @@ type look struct {
 	digits      int // that it is padded to with zeros, as a code is
 }
 
-func newCells(book *excelize.File, sheet string) (*cells, error) {
-	marks, err := newMarks(book, sheet)
-	if err != nil {
-		return nil, err
-	}
+func newValues(book *excelize.File) (*values, error) {
 	props, err := book.GetWorkbookProps()
-	c := &cells{book: book, marks: marks, epoch: time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC), looks: map[int]look{}}
+	v := &values{book: book, epoch: time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC), looks: map[int]look{}}
 	if props.Date1904 != nil && *props.Date1904 {
-		c.epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
+		v.epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
-	return c, err
+	return v, err
 }
 
-// convert appends a cell of the row that the marks are at, given its raw value.
-func (c *cells) convert(to *column.Converter, col int, raw string) error {
-	value, err := c.value(to.Type().Kind, c.marks.at(col), raw)
+// convert appends a cell's value.
+func (v *values) convert(to *column.Converter, c cell) error {
+	value, err := v.value(to.Type().Kind, c)
 	if err != nil {
 		to.AppendNull()
 		return err
@@ -51,31 +46,31 @@ func (c *cells) convert(to *column.Converter, col int, raw string) error {
 	return to.Value(value)
 }
 
-func (c *cells) value(kind column.Kind, m mark, raw string) (any, error) {
+func (v *values) value(kind column.Kind, c cell) (any, error) {
 	switch {
-	case raw == "" && m.formula && m.kind != "str":
+	case c.lacksResult():
 		return nil, errors.New("its formula has no stored result; open the workbook in a spreadsheet and save it")
-	case m.kind == "e":
-		return nil, fmt.Errorf("%s is a spreadsheet error", column.Quote([]byte(raw)))
-	case m.kind == "b" && raw != "" && (kind == column.Text || kind == column.JSON):
-		return raw == "1", nil
-	case m.kind == "" || m.kind == "n":
-		if number, err := strconv.ParseFloat(raw, 64); err == nil {
-			look, err := c.look(m.style)
-			return c.number(number, look, kind), err
+	case c.kind == "e":
+		return nil, fmt.Errorf("%s is a spreadsheet error", column.Quote([]byte(c.raw)))
+	case c.kind == "b" && c.raw != "" && (kind == column.Text || kind == column.JSON):
+		return c.raw == "1", nil
+	case c.kind == "" || c.kind == "n":
+		if number, err := strconv.ParseFloat(c.raw, 64); err == nil {
+			look, err := v.look(c.style)
+			return v.number(number, look, kind), err
 		}
 	}
-	return raw, nil
+	return c.raw, nil
 }
 
-func (c *cells) number(value float64, l look, kind column.Kind) any {
+func (v *values) number(value float64, l look, kind column.Kind) any {
 	const day, lastSerial = 24 * time.Hour, 2_958_465
 	if (l.date || l.clock) && value >= 0 && value <= lastSerial && (kind == column.Text || kind.IsTime()) {
 		days, fraction := math.Modf(value)
-		if c.epoch.Year() < 1900 && days < 61 && l.date { // Excel counts a 29 February 1900
+		if v.epoch.Year() < 1900 && days < 61 && l.date { // Excel counts a 29 February 1900
 			days++
 		}
-		t := c.epoch.AddDate(0, 0, int(days)).Add(time.Duration(fraction * float64(day)).Round(time.Millisecond))
+		t := v.epoch.AddDate(0, 0, int(days)).Add(time.Duration(fraction * float64(day)).Round(time.Millisecond))
 		switch {
 		case !l.date && value < 1:
 			return t.Format("15:04:05.999")
@@ -98,12 +93,12 @@ func (c *cells) number(value float64, l look, kind column.Kind) any {
 // literals matches the parts of a number format that show no part of a date or time of day.
 var literals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|general`)
 
-func (c *cells) look(id int) (look, error) {
-	l, known := c.looks[id]
+func (v *values) look(id int) (look, error) {
+	l, known := v.looks[id]
 	if known || id == 0 {
 		return l, nil
 	}
-	style, err := c.book.GetStyle(id)
+	style, err := v.book.GetStyle(id)
 	if err != nil {
 		return l, err
 	}
@@ -119,6 +114,6 @@ func (c *cells) look(id int) (look, error) {
 		l.clock = 18 <= n && n <= 22 || 32 <= n && n <= 35 || 45 <= n && n <= 47
 		l.date = 14 <= n && n <= 17 || n == 22 || 27 <= n && n <= 31 || n == 36 || 50 <= n && n <= 58
 	}
-	c.looks[id] = l
+	v.looks[id] = l
 	return l, nil
 }

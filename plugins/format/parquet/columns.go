@@ -2,14 +2,9 @@ package parquet
 
 import (
 	"context"
-	"encoding/binary"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/starload/starload/plugins/format"
@@ -24,9 +19,6 @@ type source struct {
 	leaves     map[int]bool // the physical columns under it
 	fields     []int
 }
-
-// nextValues reads on in a column.
-type nextValues func(count int) (arrow.Array, error)
 
 // flatten lists the columns, and those inside structs, with their dotted names.
 func flatten(columns []pqarrow.SchemaField) (names []string, all []source) {
@@ -79,53 +71,4 @@ func addLeaves(leaves map[int]bool, f *pqarrow.SchemaField) {
 	for i := range f.Children {
 		addLeaves(leaves, &f.Children[i])
 	}
-}
-
-func (s source) open(ctx context.Context, from *pqarrow.FileReader, group int) (nextValues, error) {
-	if s.IsLeaf() && from.ParquetReader().MetaData().Schema.Column(s.ColIndex).PhysicalType() == parquet.Types.Int96 {
-		chunk, err := from.ParquetReader().RowGroup(group).Column(s.ColIndex)
-		if err != nil {
-			return nil, err
-		}
-		return func(count int) (arrow.Array, error) { return readInt96(chunk.(*file.Int96ColumnChunkReader), count) }, nil
-	}
-	reader, err := from.GetFieldReader(ctx, s.top, s.leaves, []int{group})
-	if err != nil {
-		return nil, err
-	}
-	return func(count int) (arrow.Array, error) {
-		chunked, err := reader.NextBatch(int64(count))
-		if err != nil {
-			return nil, err
-		}
-		values := chunked.Chunk(0)
-		if len(chunked.Chunks()) > 1 {
-			if values, err = array.Concatenate(chunked.Chunks(), memory.DefaultAllocator); err != nil {
-				return nil, err
-			}
-		}
-		for range s.depth {
-			values = values.(*array.Struct).Field(0) // the only one read, and null wherever its struct is
-		}
-		return values, nil
-	}, nil
-}
-
-// readInt96 reads the timestamps of Spark and Hive. The library would make nanoseconds of them, which cannot hold
-// the 9999-12-31 that dimensions are full of.
-func readInt96(chunk *file.Int96ColumnChunkReader, count int) (arrow.Array, error) {
-	const julianEpoch = 2_440_588
-	values, levels := make([]parquet.Int96, count), make([]int16, count)
-	rows, _, err := chunk.ReadBatch(int64(count), values, levels, nil)
-	b, defined := column.NewBuilder(column.Timestamp.Type(), count), chunk.Descriptor().MaxDefinitionLevel()
-	for _, level := range levels[:rows] {
-		if level < defined {
-			b.AppendNull()
-			continue
-		}
-		nanos, day := int64(binary.LittleEndian.Uint64(values[0][:])), int64(int32(binary.LittleEndian.Uint32(values[0][8:])))
-		b.AppendInt((day-julianEpoch)*column.MicrosPerDay + nanos/1000) // this wraps round where Spark's writer did
-		values = values[1:]
-	}
-	return b.Finish(), err
 }

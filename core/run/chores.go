@@ -9,6 +9,7 @@ import (
 
 	"github.com/starload/starload/core/aggregate"
 	"github.com/starload/starload/core/notify"
+	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/publish"
 	"github.com/starload/starload/core/rekey"
 	"github.com/starload/starload/core/retry"
@@ -34,7 +35,7 @@ func (r *Run) repairs(warehouse sdk.Warehouse, star *schema.Star) []chore {
 	}
 	chores = append(chores, r.rekeyer(warehouse, star).Pass)
 	for _, f := range r.pipeline.Facts {
-		if log := Env(r.pipeline, f.Name, r.Log).Log; f.Aggregated && !r.rehearsing {
+		if log := r.pipeline.Env(f.Name, r.Log).Log; f.Aggregated && !r.rehearsing {
 			chores = append(chores, func(ctx context.Context) error { return aggregate.Refresh(ctx, warehouse, f.Table, log) })
 		}
 	}
@@ -64,7 +65,7 @@ func (r *Run) rekeyer(warehouse sdk.Warehouse, star *schema.Star) *rekey.Rekeyer
 func (r *Run) channels(warehouse sdk.Warehouse, star *schema.Star) (channels []publish.Channel) {
 	for _, d := range r.pipeline.Dimensions {
 		if d.Publish != nil || d.Acknowledge != nil {
-			channels = append(channels, publish.Channel{Dimension: star.Dimensions[d], Warehouse: warehouse, Env: Env(r.pipeline, d.Name, r.Log)})
+			channels = append(channels, publish.Channel{Dimension: star.Dimensions[d], Warehouse: warehouse, Env: r.pipeline.Env(d.Name, r.Log)})
 		}
 	}
 	return channels
@@ -80,7 +81,7 @@ func (r *Run) errands(warehouse sdk.Warehouse, star *schema.Star) (chores []chor
 		}
 	}
 	if p := r.pipeline; len(p.Notify) > 0 {
-		chores = append(chores, (&notify.Notifier{Warehouse: warehouse, Sinks: p.Notify, Env: Env(p, "notifications", r.Log)}).Pass)
+		chores = append(chores, (&notify.Notifier{Warehouse: warehouse, Sinks: p.Notify, Env: p.Env(pipeline.Notifications, r.Log)}).Pass)
 	}
 	return chores
 }
@@ -101,7 +102,7 @@ func (r *Run) readReceipts(ctx context.Context, star *schema.Star, config stream
 }
 
 // doOnce does each chore, whatever becomes of the others.
-func (r *Run) doOnce(ctx, drain context.Context, chores []chore) (err error) {
+func (r *Run) doOnce(ctx, drain context.Context, chores ...chore) (err error) {
 	for _, do := range chores {
 		if ctx.Err() == nil {
 			err = errors.Join(err, r.retry(drain, func() error { return do(ctx) }))
@@ -110,6 +111,7 @@ func (r *Run) doOnce(ctx, drain context.Context, chores []chore) (err error) {
 	return err
 }
 
+// repeat does a chore again and again until halt.
 func (r *Run) repeat(ctx, halt context.Context, do chore) error {
 	backoff := retry.Backoff{Log: r.Log, Endless: true}
 	for pause := choreEvery; ; {

@@ -10,91 +10,11 @@ import (
 
 	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/core/naturalkey"
-	"github.com/starload/starload/core/pipeline"
 	"github.com/starload/starload/core/schema"
 	"github.com/starload/starload/core/stream"
 	"github.com/starload/starload/sdk"
 	"github.com/starload/starload/sdk/column"
 )
-
-// groupSize is how many stored members or changes are worked on at once.
-const groupSize = 256 << 10
-
-// changesNaming returns the rows that a filter picks, and for each a fresh change, with no time, that names its member.
-func (c *commit) changesNaming(ctx context.Context, where sdk.Filter) ([]schema.Row, *changes, error) {
-	record, err := c.read(ctx, where)
-	if err != nil {
-		return nil, nil, err
-	}
-	rows, values, _ := c.Split(record)
-	list, all := make([]change, len(rows)), make([]int32, len(rows))
-	for i, id := range naturalkey.IDs(c.NaturalKeys(c.KeyOf(values))) {
-		list[i], all[i] = change{id: id, sequence: noSequence, origin: fresh}, int32(i)
-	}
-	return rows, c.changesFrom(values, all, list), nil
-}
-
-// Restate finishes what a change to the pipeline began: it computes every member's rows anew if they are stale, and
-// makes a release.
-func (m *Manager) Restate(ctx context.Context) error {
-	return m.transact(ctx, func(c *commit) error {
-		if c.head.Stale, c.head.Redefined = false, false; c.began.Stale {
-			if err := c.restateAll(ctx); err != nil {
-				return err
-			}
-		}
-		if !c.began.Redefined || c.began.Change == 0 {
-			return nil
-		}
-		return c.reviseAll(ctx)
-	})
-}
-
-func (c *commit) restateAll(ctx context.Context) error {
-	firsts, err := sdk.Scanned(ctx, c.tx, c.Table, []column.Field{c.KeyField(c.KeyColumn)}, sdk.Having(pipeline.Version, []int64{1}))
-	if err != nil {
-		return err
-	}
-	var keys []int64
-	for v, i := column.View(firsts.Column(0)), 0; i < v.Len(); i++ {
-		if v.Int(i) > 0 {
-			keys = append(keys, v.Int(i))
-		}
-	}
-	for some := range slices.Chunk(keys, groupSize) {
-		if err := c.restate(ctx, sdk.Having(c.KeyColumn, some)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *commit) restate(ctx context.Context, where sdk.Filter) error {
-	if len(c.Sources) > 0 {
-		_, named, err := c.changesNaming(ctx, where)
-		if err != nil {
-			return err
-		}
-		return c.apply(ctx, named, restate, nil)
-	}
-	was, err := c.read(ctx, where)
-	if err != nil {
-		return err
-	}
-	rows, values, reasons := c.Split(was)
-	values = slices.Clone(values)
-	if err := c.derive(values); err != nil {
-		return err
-	}
-	now := c.Record(rows, values, reasons)
-	if changed, _ := differing(c.Fields, now.Columns(), was.Columns()); changed == nil {
-		return nil
-	}
-	if err := c.update(ctx, now, was); err != nil {
-		return err
-	}
-	return c.reviseAll(ctx)
-}
 
 // Reload rebuilds the history of every member that the sources hold, from their start, and keeps the keys of the
 // versions that remain. The sources load into a scratch twin first, so the dimension changes in one commit or not at all.
