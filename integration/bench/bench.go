@@ -21,14 +21,14 @@ import (
 
 // options are the flags, and the servers' addresses.
 type options struct {
-	scale                    float64
-	rounds                   int
-	enough, lasting          time.Duration
-	binary                   string
-	warehouses, contenders   []string
-	prepareOnly, show, reuse bool
-	postgresURL, brokers     string
-	home                     string // holds all that is generated
+	scale                         float64
+	rounds                        int
+	enough, lasting               time.Duration
+	binary                        string
+	warehouses, contenders, sizes []string
+	prepareOnly, show, reuse      bool
+	postgresURL, brokers          string
+	home                          string // holds all that is generated
 }
 
 // bench is one run of the program.
@@ -38,6 +38,7 @@ type bench struct {
 	peers  string // holds the installed peers
 	log    *log.Logger
 	report *report
+	small  bool // see atEachSize
 
 	binaryDigest, scriptsDigest string
 }
@@ -49,13 +50,6 @@ func inCheckout(path ...string) string {
 func (*bench) script(name string) string { return inCheckout("integration/bench/workloads", name) }
 func (*bench) peer(name string) string   { return inCheckout("integration/bench/peers", name) }
 func (b *bench) cache() string           { return filepath.Join(b.dir, "data") }
-
-func (b *bench) scripts(names ...string) (paths []string) {
-	for _, name := range names {
-		paths = append(paths, b.script(name))
-	}
-	return paths
-}
 
 // scaled returns a stated size at this run's scale.
 func (b *bench) scaled(size int) int { return max(1, int(math.Round(float64(size)*b.scale))) }
@@ -88,9 +82,11 @@ func (b *bench) run(ctx context.Context, workloads []workload) error {
 			if w.needs != "" && w.needs != target.name() || ctx.Err() != nil {
 				continue
 			}
-			if err := w.run(ctx, &arena{b, target}); err != nil {
-				b.log.Printf("%s on %s failed", w.name, target.name())
-				failures = append(failures, fmt.Errorf("%s on %s: %w", w.name, target.name(), err))
+			for _, sized := range b.atEachSize(w) {
+				if err := w.run(ctx, &arena{sized, target}); err != nil {
+					b.log.Printf("%s on %s failed: %v", w.name, target.name(), err)
+					failures = append(failures, fmt.Errorf("%s on %s: %w", w.name, target.name(), err))
+				}
 			}
 		}
 	}
@@ -98,6 +94,22 @@ func (b *bench) run(ctx context.Context, workloads []workload) error {
 		b.report.machine()
 	}
 	return errors.Join(failures...)
+}
+
+// smallSize is the number of rows in the small run of a cell.
+const smallSize = 1000
+
+// atEachSize returns this run as it is, and first, for a cell of the matrix, scaled to the small size.
+func (b *bench) atEachSize(w workload) (runs []*bench) {
+	if w.size > 0 && slices.Contains(b.sizes, "small") {
+		small := *b
+		small.scale, small.small, small.dir = smallSize/float64(w.size), true, filepath.Join(b.dir, "small")
+		runs = append(runs, &small)
+	}
+	if slices.Contains(b.sizes, "large") {
+		runs = append(runs, b)
+	}
+	return runs
 }
 
 // identify finds the binary, and notes what the prepared states depend on.

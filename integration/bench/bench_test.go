@@ -20,18 +20,19 @@ import (
 func TestWorkloads(t *testing.T) {
 	t.Setenv("STARLOAD_TEST_REDIS", services.Redis(t))
 	for _, c := range []struct{ warehouse, workloads, contenders string }{
-		{"duckdb", "parquet early idle memory placeholders", "starload starload-1x starload-10x"},
+		{"duckdb", "star-parquet early idle memory placeholders", "starload starload-1x starload-10x"},
 		{"duckdb", "growth upsert", "members-10x versions-10x append new-keys replacing"},
 		{"duckdb", "disk redis ready", "disk redis from-redis"},
+		{"duckdb", "debezium composite-keys expressions aggregates replica check", "starload"},
 		{"postgres", "star late snapshot", "starload sql one-pass"},
-		{"postgres", "stream latency", "starload starload-start copy"},
+		{"postgres", "kafka latency", "starload starload-start copy"},
 	} {
 		t.Run(c.workloads, func(t *testing.T) {
 			t.Parallel()
 			var out strings.Builder
 			b := &bench{log: log.New(io.Discard, "", 0), report: &report{out: &out, versions: map[string]string{}}, options: options{
 				scale: 0.0005, rounds: 1, lasting: time.Second, binary: harness.Binary(t), home: t.TempDir(),
-				warehouses: []string{c.warehouse}, contenders: strings.Fields(c.contenders),
+				warehouses: []string{c.warehouse}, sizes: []string{"large"}, contenders: strings.Fields(c.contenders),
 			}}
 			if c.warehouse == "postgres" {
 				b.postgresURL, b.brokers = services.Postgres(t), services.Kafka(t)

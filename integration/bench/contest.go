@@ -14,13 +14,18 @@ type workload struct {
 	name string
 	// needs names the one warehouse that it runs on, if it does not run on all.
 	needs string
-	run   func(ctx context.Context, a *arena) error
+	// size is the stated number of rows of a workload that is part of the matrix, and so also runs small.
+	size int
+	run  func(ctx context.Context, a *arena) error
 }
 
 // contest is one table of the report: contenders that take turns at a job.
 type contest struct {
 	title      string
 	contenders []contender
+	// cell is its name in the matrix, if it is there. The first contender is then set beside the fastest of the peers, and the limit.
+	cell, limit string
+	peers       []string
 	// once is set where only memory is compared, which one round shows.
 	once bool
 	// then, if set, reports what follows from the results.
@@ -92,7 +97,7 @@ func (a *arena) race(ctx context.Context, c contest) error {
 	if c.then != nil {
 		c.then(results)
 	}
-	return nil
+	return a.record(c, results)
 }
 
 // turn times a contender. Its first turn is checked, and may be kept as the state that a later step starts from.
@@ -101,7 +106,7 @@ func (a *arena) turn(ctx context.Context, c contender, r *result, agreed answers
 	if err != nil {
 		return err
 	}
-	used, err := measure(s.command(ctx, command))
+	used, err := c.run(ctx, s, command)
 	if err != nil {
 		return err
 	}
@@ -132,7 +137,11 @@ type job struct {
 }
 
 func (agreed answers) check(ctx context.Context, s *site, c contender) error {
-	text, err := s.warehouse.query(ctx, s, s.scripts(strings.Fields(c.answer)...))
+	paths, err := s.renderAll(strings.Fields(c.answer))
+	if err != nil {
+		return err
+	}
+	text, err := s.warehouse.query(ctx, s, paths)
 	if err != nil {
 		return err
 	}
@@ -162,7 +171,7 @@ func (a *arena) prepare(ctx context.Context, c contest) error {
 				return err
 			}
 		}
-		s, _, err := a.setUp(ctx, &step{files: next.files, program: next.program}, "run")
+		s, _, err := a.setUp(ctx, &step{files: next.files, mart: next.mart, program: next.program}, "run")
 		if err != nil {
 			return err
 		}

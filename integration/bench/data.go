@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
@@ -22,6 +24,18 @@ type file struct {
 	header string
 	rows   int
 	row    func(line []byte, i int) []byte // appends a row, without its line end
+	// convert, if set, makes the file or folder from the rows as text.
+	convert func(from, to string) error
+}
+
+func csvFile(name, header string, rows int, row func(line []byte, i int) []byte) file {
+	return file{name: name, header: header, rows: rows, row: row}
+}
+
+// as returns the same rows in another form.
+func (f file) as(name string, convert func(from, to string) error) file {
+	f.name, f.convert = name, convert
+	return f
 }
 
 // path is where the file is cached. It is named after a sample of its rows, so a changed generator gets a new one.
@@ -41,22 +55,46 @@ func digest(content []byte) string {
 // ensure returns the file's path once it exists and is in the page cache, so that no contender waits for the disk.
 func (f file) ensure(cache string) (string, error) {
 	path := f.path(cache)
-	if cached, err := os.Open(path); err == nil {
-		defer cached.Close()
-		_, err = io.Copy(io.Discard, cached)
-		return path, err
+	if _, err := os.Stat(path); err == nil {
+		return path, filepath.WalkDir(path, readThrough)
 	}
-	if err := os.MkdirAll(cache, 0o755); err != nil {
+	part := path + ".part"
+	if err := errors.Join(os.MkdirAll(cache, 0o755), os.RemoveAll(part)); err != nil {
 		return "", err
 	}
-	out, err := os.Create(path + ".part")
+	if err := f.create(cache, part); err != nil {
+		return "", err
+	}
+	syscall.Sync() // or a contender would share the disk with this
+	return path, os.Rename(part, path)
+}
+
+func readThrough(path string, entry fs.DirEntry, err error) error {
+	if err != nil || entry.IsDir() {
+		return err
+	}
+	in, err := os.Open(path)
 	if err != nil {
-		return "", err
+		return err
 	}
-	if err := errors.Join(f.write(out), out.Sync(), out.Close()); err != nil {
-		return "", err
+	defer in.Close()
+	_, err = io.Copy(io.Discard, in)
+	return err
+}
+
+func (f file) create(cache, path string) error {
+	if f.convert != nil {
+		text, err := f.as("trips.csv", nil).ensure(cache)
+		if err != nil {
+			return err
+		}
+		return f.convert(text, path)
 	}
-	return path, os.Rename(out.Name(), path)
+	out, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.write(out), out.Close())
 }
 
 func (f file) write(out io.Writer) error {
@@ -66,7 +104,7 @@ func (f file) write(out io.Writer) error {
 		return err
 	}
 	chunk := func(text []byte, first int) []byte {
-		if first == 0 {
+		if first == 0 && f.header != "" {
 			text = append(text, f.header+"\n"...)
 		}
 		for i := first; i < min(first+chunkRows, f.rows); i++ {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 )
 
@@ -13,19 +12,18 @@ func runParquet(ctx context.Context, a *arena) error {
 	const toFile = "facts.sale.sinks=[{plugin: file, path: out, format: parquet}]"
 	r := newRetail(a.bench)
 	enter := func(label string, p program) contender {
-		st := r.load("parquet-"+label, func(ctx context.Context, s *site) ([]string, error) {
-			if err := os.MkdirAll(filepath.Join(s.dir, "out"), 0o755); err != nil {
-				return nil, err
-			}
-			return p(ctx, s)
-		})
+		st := r.load("parquet-"+label, withOutFolder(p))
 		st.from, st.remark = r.loadDimensions("parquet-dimensions", "--set", toFile), sizeWritten
 		return contender{st, label, "parquet/read.sql " + starAnswer, r.sales}
 	}
-	return a.hold(ctx, contest{title: fmt.Sprintf("parquet: %s facts to a file, and their placeholders", count(r.sales)), contenders: []contender{
-		enter("starload", starload(starPipeline, "--set", toFile)),
-		enter("sql", handWritten("star/stage.*.sql", "parquet/write.*.sql")),
-	}})
+	return a.hold(ctx, contest{
+		cell: "star-parquet", peers: []string{"sql"},
+		title: fmt.Sprintf("star-parquet: %s facts to a file, and their placeholders", count(r.sales)),
+		contenders: withUnhinted([]contender{
+			enter("starload", starload(starPipeline, "--set", toFile)),
+			enter("sql", handWritten("star/stage.*.sql", "parquet/write.*.sql")),
+		}),
+	})
 }
 
 func sizeWritten(s *site) (string, error) {
@@ -43,19 +41,21 @@ func sizeWritten(s *site) (string, error) {
 func runEarly(ctx context.Context, a *arena) error {
 	const pipeline, values, known = "early/pipeline.yaml", 10_000, 9_000
 	key := dimension{prefix: "TAG-", digits: 6}.appendKey
-	tags := &step{name: "early-dimension", files: []file{{"tag.csv", "tag_id", known, key}}, program: starload(pipeline, "--only", "tag")}
-	scans := file{"scans.csv", "tag_id", max(a.scaled(16_000_000), values), func(line []byte, i int) []byte {
+	tags := &step{name: "early-dimension", files: []file{csvFile("tag.csv", "tag_id", known, key)}, program: starload(pipeline, "--only", "tag")}
+	scans := csvFile("scans.csv", "tag_id", max(a.scaled(16_000_000), values), func(line []byte, i int) []byte {
 		if random := diceFor(seedSale, i); i >= values {
 			i = random.roll(values)
 		}
 		return key(line, i)
-	}}
+	})
+
 	enter := func(label string, p program) contender {
 		return contender{&step{name: "early-" + label, from: tags, files: []file{scans}, program: p}, label, "early/answer.sql", scans.rows}
 	}
 	return a.hold(ctx, contest{
+		cell: "early", peers: []string{"sql"},
 		title:      fmt.Sprintf("early: %s facts, and %s placeholders", count(scans.rows), count(values-known)),
-		contenders: []contender{enter("starload", starload(pipeline)), enter("sql", handWritten("early/load.*.sql"))},
+		contenders: withUnhinted([]contender{enter("starload", starload(pipeline)), enter("sql", handWritten("early/load.*.sql"))}),
 	})
 }
 
@@ -64,7 +64,7 @@ func runUpsert(ctx context.Context, a *arena) error {
 	const pipeline = "upsert/pipeline.yaml"
 	r := retail{sales: a.scaled(5_000_000), unknown: 1, dimensions: []dimension{{"store", "ST", 3, 500, 1}}}
 	sales := r.salesFile("sales.csv", r.sales)
-	lastYears := file{"sales-before.csv", sales.header, r.sales, func(line []byte, i int) []byte { return r.appendSale(line, asCSV, i, -1) }}
+	lastYears := csvFile("sales-before.csv", sales.header, r.sales, func(line []byte, i int) []byte { return r.appendSale(line, asCSV, i, -1) })
 	keyed := starload(pipeline, "--set", "facts.sale.key=order_no")
 	enter := func(label string, from *step, p program) contender {
 		return contender{&step{name: "upsert-" + label, from: from, files: []file{sales}, program: p}, label, "upsert/answer.sql", r.sales}

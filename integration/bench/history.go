@@ -9,14 +9,15 @@ import (
 func runLate(ctx context.Context, a *arena) error {
 	r, changes := newRetail(a.bench), a.scaled(10_000)
 	customer, loaded := r.dimensions[0], r.salesLoaded()
-	late := file{"customer-late.csv", customer.file().header, changes, func(line []byte, i int) []byte {
+	late := csvFile("customer-late.csv", customer.file().header, changes, func(line []byte, i int) []byte {
 		random := diceFor(seedLate, i)
-		return customer.appendChange(line, i*(customer.members/changes), 1000, random.roll(year)|1) // no version began at an odd second
-	}}
+		return customer.appendChange(line, i*(customer.members/changes), 1000, random.roll(year)|1)
+	})
+
 	enter := func(label string, p program, answer string) contender {
 		return contender{&step{name: "late-" + label, from: loaded, files: []file{late}, program: p}, label, answer, r.sales}
 	}
-	return a.hold(ctx, contest{title: fmt.Sprintf("late: %s changes against %s facts", count(changes), count(r.sales)), contenders: []contender{
+	return a.hold(ctx, contest{cell: "late", peers: []string{"sql"}, title: fmt.Sprintf("late: %s changes against %s facts", count(changes), count(r.sales)), contenders: []contender{
 		enter("starload", starload(starPipeline), starAnswer),
 		enter("sql", handWritten("late/stage.*.sql", "late/apply.sql"), starAnswer),
 		enter("one-pass", handWritten("late/pass.sql"), "late/pass.sql"),

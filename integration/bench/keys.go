@@ -22,7 +22,7 @@ func appendMember(line []byte, name string, member int) []byte {
 }
 
 func membersFile(name string, members int) file {
-	return file{name + ".csv", name + "_id," + name + "_no", members, func(line []byte, i int) []byte { return appendMember(line, name, i) }}
+	return csvFile(name+".csv", name+"_id,"+name+"_no", members, func(line []byte, i int) []byte { return appendMember(line, name, i) })
 }
 
 // paymentsFile holds facts that name, in each dimension, the member that pick chooses.
@@ -31,14 +31,15 @@ func paymentsFile(rows int, dimensions []string, pick func(random *dice, row int
 	for _, name := range dimensions {
 		header += "," + name + "_id," + name + "_no"
 	}
-	return file{"payments.csv", header, rows, func(line []byte, i int) []byte {
+	return csvFile("payments.csv", header, rows, func(line []byte, i int) []byte {
 		random := diceFor(seedSale, i)
 		line = strconv.AppendInt(append(appendTime(line, random.roll(year)), ','), int64(random.roll(1000)), 10)
 		for _, name := range dimensions {
 			line = appendMember(append(line, ','), name, pick(&random, i))
 		}
 		return line
-	}}
+	})
+
 }
 
 func evenly(members int) func(*dice, int) int {
@@ -109,10 +110,11 @@ func (c cards) entry(label string, rows int, p program) contender {
 }
 
 func withRedis(flags ...string) program {
-	return func(ctx context.Context, s *site) ([]string, error) {
-		s.env = append(s.env, "BENCH_REDIS="+os.Getenv("STARLOAD_TEST_REDIS"))
-		return starload(oneDimension, append([]string{"--set", "redis.url=${BENCH_REDIS}"}, flags...)...)(ctx, s)
-	}
+	return knowingRedis(starload(oneDimension, append([]string{"--set", "redis.url=${BENCH_REDIS}"}, flags...)...))
+}
+
+func knowingRedis(p program) program {
+	return withVariable("BENCH_REDIS=" + os.Getenv("STARLOAD_TEST_REDIS"))(p)
 }
 
 // shareCards runs a worker, untimed, since Redis may have restarted after the dimension was prepared.

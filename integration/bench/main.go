@@ -18,24 +18,6 @@ import (
 	"time"
 )
 
-var workloads = []workload{
-	{name: "star", run: runStar},
-	{name: "parquet", needs: "duckdb", run: runParquet},
-	{name: "early", needs: "duckdb", run: runEarly},
-	{name: "snapshot", run: runSnapshot},
-	{name: "late", run: runLate},
-	{name: "growth", run: runGrowth},
-	{name: "upsert", run: runUpsert},
-	{name: "idle", run: runIdle},
-	{name: "stream", needs: "postgres", run: runStream},
-	{name: "latency", needs: "postgres", run: runLatency},
-	{name: "memory", run: runMemory},
-	{name: "disk", run: runDisk},
-	{name: "redis", run: runRedis},
-	{name: "ready", run: runReady},
-	{name: "placeholders", run: runPlaceholders},
-}
-
 func main() {
 	b := &bench{log: log.New(os.Stderr, "", log.Ltime), report: &report{out: os.Stdout, versions: map[string]string{}}}
 	b.home, b.postgresURL, b.brokers = inCheckout(".bench"), os.Getenv("STARLOAD_TEST_POSTGRES"), os.Getenv("STARLOAD_TEST_KAFKA")
@@ -49,6 +31,8 @@ func main() {
 	flag.BoolVar(&b.reuse, "reuse", false, "start from states that another build of starload, or other scripts, prepared")
 	warehouses := flag.String("warehouse", "duckdb,postgres", "the warehouses, separated by commas")
 	contenders := flag.String("contenders", "", "only the rows with these names, separated by commas, such as starload,sql")
+	sizes := flag.String("size", "small,large", "the sizes at which the cells of the matrix run, separated by commas")
+	docs := flag.Bool("docs", false, "write each cell's latest result into docs/benchmarks.md and its chart, and run nothing")
 	clean := flag.Bool("clean", false, "delete the generated data, topics and prepared states, and run nothing")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, "usage: go tool task bench -- [flags] [workload…]\n\nWorkloads (default: all): %s\n\n", names())
@@ -58,11 +42,14 @@ func main() {
 	b.prepareOnly = b.prepareOnly || b.show
 	comma := func(r rune) bool { return r == ',' }
 	b.warehouses, b.contenders = strings.FieldsFunc(*warehouses, comma), strings.FieldsFunc(*contenders, comma)
+	b.sizes = strings.FieldsFunc(*sizes, comma)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	chosen, err := choose(flag.Args())
 	switch {
 	case err != nil:
+	case *docs:
+		err = b.document()
 	case *clean:
 		err = b.clean(ctx)
 	case b.scale <= 0 || b.rounds < 1 || b.lasting < time.Second:
@@ -80,6 +67,10 @@ func choose(wanted []string) (chosen []workload, err error) {
 		return workloads, nil
 	}
 	for _, name := range wanted {
+		if name == "matrix" {
+			chosen = append(chosen, matrix...)
+			continue
+		}
 		i := slices.IndexFunc(workloads, func(w workload) bool { return w.name == name })
 		if i < 0 {
 			return nil, fmt.Errorf("%q is not a workload: put flags first, and then any of %s", name, names())
@@ -90,7 +81,7 @@ func choose(wanted []string) (chosen []workload, err error) {
 }
 
 func names() string {
-	var names []string
+	names := []string{"matrix"}
 	for _, w := range workloads {
 		names = append(names, w.name)
 	}

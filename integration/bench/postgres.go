@@ -127,6 +127,9 @@ func (*postgres) run(_ context.Context, _ *site, paths []string) ([]string, erro
 const roomy = "PGOPTIONS=-c work_mem=1GB -c temp_buffers=2GB -c jit=off"
 
 func (p *postgres) query(ctx context.Context, s *site, paths []string) (string, error) {
+	if _, err := p.sql(ctx, s, "ANALYZE"); err != nil {
+		return "", err
+	}
 	command, err := p.run(ctx, s, paths)
 	if err != nil {
 		return "", err

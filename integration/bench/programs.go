@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,27 +12,53 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// starload runs a pipeline file under workloads/, to which it adds the site's warehouse.
+// starload runs a pipeline file under workloads/, on the site's warehouse.
 func starload(pipeline string, flags ...string) program {
+	return starloadCommand("run", pipeline, flags...)
+}
+
+func starloadCommand(verb, pipeline string, flags ...string) program {
 	return func(_ context.Context, s *site) ([]string, error) {
-		text, err := os.ReadFile(s.script(pipeline))
+		path, err := s.render(pipeline)
 		if err != nil {
 			return nil, err
 		}
+		text, err := os.ReadFile(path)
 		text = append(text, "\nwarehouse: "+s.warehouse.block()+"\n"...)
-		return append([]string{s.binary, "run", "pipeline.yaml"}, flags...), os.WriteFile(filepath.Join(s.dir, "pipeline.yaml"), text, 0o644)
+		return append([]string{s.binary, verb, filepath.Base(path)}, flags...), errors.Join(err, os.WriteFile(path, text, 0o644))
 	}
 }
 
-// handWritten runs files under workloads/ in one session of the warehouse's own client. A * stands for the warehouse's name.
+// handWritten runs files under workloads/ in one session of the warehouse's own client.
 func handWritten(names ...string) program {
 	return func(ctx context.Context, s *site) ([]string, error) {
-		var files []string
-		for _, name := range names {
-			files = append(files, strings.Replace(name, "*", s.warehouse.name(), 1))
+		paths, err := s.renderAll(names)
+		if err != nil {
+			return nil, err
 		}
-		return s.warehouse.run(ctx, s, s.scripts(files...))
+		return s.warehouse.run(ctx, s, paths)
 	}
+}
+
+func command(args ...string) program {
+	return func(context.Context, *site) ([]string, error) { return args, nil }
+}
+
+// withVariable adds NAME=VALUE to a program's environment.
+func withVariable(variable string) func(program) program {
+	return func(p program) program {
+		return func(ctx context.Context, s *site) ([]string, error) {
+			s.env = append(s.env, variable)
+			return p(ctx, s)
+		}
+	}
+}
+
+// goProgram builds a command under peers/, and returns its path.
+func (b *bench) goProgram(ctx context.Context, name string) (string, error) {
+	path := filepath.Join(b.peers, name)
+	_, err := output(exec.CommandContext(ctx, "go", "build", "-C", b.peer(name), "-o", path))
+	return path, err
 }
 
 // install fills a folder under .bench/peers, unless that was done with the same recipe. It returns the folder.

@@ -30,6 +30,7 @@ const (
 	seedLate
 	seedMember
 	seedChange
+	seedTrip // and those after it, one for each field
 )
 
 func newRetail(b *bench) retail {
@@ -69,10 +70,11 @@ func (d dimension) appendChange(line []byte, member, group, second int) []byte {
 
 // file lists every member's first version, then every member's second, and so on.
 func (d dimension) file() file {
-	return file{d.name + ".csv", d.name + "_id,name,category,changed_at", d.members * d.versions, func(line []byte, i int) []byte {
+	return csvFile(d.name+".csv", d.name+"_id,name,category,changed_at", d.members*d.versions, func(line []byte, i int) []byte {
 		member, version := i%d.members, i/d.members
 		return d.appendChange(line, member, (member+version)%1000, d.began(member, version))
-	}}
+	})
+
 }
 
 func (r retail) dimensionFiles() (files []file) {
@@ -82,12 +84,12 @@ func (r retail) dimensionFiles() (files []file) {
 	return files
 }
 
-// layout is the text that comes before each of a sale's fields, and then after the last.
-type layout []string
+// separators is the text that comes before each of a sale's fields, and then after the last.
+type separators []string
 
-var asCSV = layout{"", ",", ",", ",", ",", ",", ",", ",", ",", ",", ""}
+var asCSV = separators{"", ",", ",", ",", ",", ",", ",", ",", ",", ",", ""}
 
-func (r retail) appendSale(line []byte, l layout, i, second int) []byte {
+func (r retail) appendSale(line []byte, l separators, i, second int) []byte {
 	random := diceFor(seedSale, i)
 	line = strconv.AppendInt(append(line, l[0]...), int64(i+1), 10)
 	line = appendTime(append(line, l[1]...), second)
@@ -110,8 +112,9 @@ func (r retail) salesFile(name string, rows int) file {
 	for _, d := range r.dimensions {
 		header += "," + d.name + "_id"
 	}
-	return file{name, header, rows, func(line []byte, i int) []byte {
+	return csvFile(name, header, rows, func(line []byte, i int) []byte {
 		random := diceFor(seedSaleTime, i)
 		return r.appendSale(line, asCSV, i, random.roll(year))
-	}}
+	})
+
 }

@@ -16,6 +16,8 @@ import (
 type site struct {
 	*arena
 	dir string
+	// mart is that of the step which is set up here.
+	mart mart
 	// env is what a program adds to its command's environment.
 	env []string
 }

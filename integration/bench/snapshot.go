@@ -13,7 +13,7 @@ const snapshotAnswer = "snapshot/answer.sql"
 // snapshotFile lists members. In the second snapshot every tenth has moved.
 func snapshotFile(members int, second bool) file {
 	const header = "member_id,name,email,phone,street,city,region,postcode,segment,credit_limit,born"
-	return file{"members.csv", header, members, func(line []byte, i int) []byte {
+	return csvFile("members.csv", header, members, func(line []byte, i int) []byte {
 		person, home := diceFor(seedMember, i), diceFor(seedChange, 2*i)
 		if second && i%10 == 0 {
 			home = diceFor(seedChange, 2*i+1)
@@ -23,15 +23,17 @@ func snapshotFile(members int, second bool) file {
 		line = fmt.Appendf(line, ",%d Street %d,City %d,Region %d,P%06d", home.roll(200), home.roll(50_000), home.roll(2_000), home.roll(50), home.roll(1e6))
 		line = fmt.Appendf(line, ",Segment %d,%d,", person.roll(8), 100*person.roll(200))
 		return time.Date(1940, 1, 1+person.roll(25_000), 0, 0, 0, 0, time.UTC).AppendFormat(line, time.DateOnly)
-	}}
+	})
+
 }
 
 // runSnapshot has each tool load a first snapshot into an empty warehouse, and then a second into what it built.
 func runSnapshot(ctx context.Context, a *arena) error {
 	members := a.scaled(1_000_000)
 	moved, joined := (members+9)/10, members/100
-	first := contest{title: fmt.Sprintf("snapshot: the original load of %s members", count(members))}
-	second := contest{title: fmt.Sprintf("snapshot: %s of them changed, and %s new", count(moved), count(joined))}
+	peers := []string{"sql", "dbt", "dlt"}
+	first := contest{cell: "snapshot, first", peers: peers, title: fmt.Sprintf("snapshot: the original load of %s members", count(members))}
+	second := contest{cell: "snapshot, second", peers: peers, title: fmt.Sprintf("snapshot: %s of them changed, and %s new", count(moved), count(joined))}
 	for _, tool := range []struct {
 		label         string
 		first, second program

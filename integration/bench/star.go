@@ -32,17 +32,26 @@ func (r retail) salesLoaded() *step {
 
 // exported moves the facts that another step loaded to a file, and leaves the placeholders that they need.
 func exported(name string, loaded *step) *step {
-	return &step{name: name + "-exported", from: loaded, program: handWritten("star/export.*.sql")}
+	return &step{name: name + "-exported", from: loaded, mart: loaded.mart, program: handWritten("star/export.*.sql")}
 }
 
 // bareCopy copies in the rows that another step loaded, already keyed and encoded.
 func bareCopy(name string, loaded *step) *step {
-	return &step{name: name + "-copy", from: exported(name, loaded), program: handWritten("star/copy.*.sql")}
+	return &step{name: name + "-copy", from: exported(name, loaded), mart: loaded.mart, program: handWritten("star/copy.*.sql")}
+}
+
+// withUnhinted enters the last contender, DuckDB's SQL, once more as most people would write it.
+func withUnhinted(contenders []contender) []contender {
+	c := contenders[len(contenders)-1]
+	st := *c.step
+	st.name, st.mart.Unhinted = st.name+"-unhinted", true
+	c.step, c.label = &st, c.label+"-unhinted"
+	return append(contenders, c)
 }
 
 func runStar(ctx context.Context, a *arena) error {
 	r := newRetail(a.bench)
-	c := contest{title: fmt.Sprintf("star: %s facts", count(r.sales))}
+	c := contest{cell: "star", peers: []string{"sql"}, limit: "copy", title: fmt.Sprintf("star: %s facts", count(r.sales))}
 	enter := func(label string, st *step) {
 		c.contenders = append(c.contenders, contender{st, label, starAnswer, r.sales})
 	}
@@ -50,6 +59,8 @@ func runStar(ctx context.Context, a *arena) error {
 	enter("sql", r.load("sql", handWritten("star/stage.*.sql", "star/load.*.sql")))
 	if a.warehouse.name() == "postgres" {
 		enter("copy", bareCopy("star", r.salesLoaded()))
+	} else {
+		c.contenders = withUnhinted(c.contenders)
 	}
 	enter("starload-child-ends", r.load("child-ends", starload(starPipeline,
 		"--set", "facts.sale.source.isolation=process", "--set", "warehouse.isolation=process")))

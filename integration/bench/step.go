@@ -17,6 +17,10 @@ type step struct {
 	// files arrive under data/ before it, beside or in place of those of earlier steps.
 	files   []file
 	program program
+	// mart is what the scripts of a cell over the trips are filled in from.
+	mart mart
+	// collect, if set, runs after the program, untimed.
+	collect func(ctx context.Context, s *site) error
 	// reused is set on a contender that a later step starts from, so that its timed run also prepares that state.
 	reused bool
 	// slow is set on a contender that gets one turn.
@@ -27,6 +31,14 @@ type step struct {
 
 // program readies a command in a site, installing what it needs, and returns its arguments.
 type program func(ctx context.Context, s *site) ([]string, error)
+
+func (st *step) run(ctx context.Context, s *site, command []string) (usage, error) {
+	used, err := measure(s.command(ctx, command))
+	if err == nil && st.collect != nil {
+		err = st.collect(ctx, s)
+	}
+	return used, err
+}
 
 // arena is where one warehouse's contests are held.
 type arena struct {
@@ -47,6 +59,7 @@ func (a *arena) setUp(ctx context.Context, st *step, name string) (s *site, comm
 		}
 	}
 	s = a.site(name)
+	s.mart = st.mart
 	if err := s.create(ctx, start); err != nil {
 		return nil, nil, err
 	}
@@ -73,7 +86,7 @@ func (a *arena) state(ctx context.Context, st *step) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
-	used, err := measure(s.command(ctx, command))
+	used, err := st.run(ctx, s, command)
 	if err != nil {
 		return nil, fmt.Errorf("preparing %s: %w", st.name, err)
 	}

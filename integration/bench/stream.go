@@ -11,18 +11,18 @@ import (
 
 // salesMessages holds sales as JSON, in order of time, as Flink's watermarks want them.
 func (r retail) salesMessages(name string, rows int) file {
-	asJSON, before := layout{`{"order_no":`, `,"sold_at":"`, `","amount":`}, `,"`
+	braces, before := separators{`{"order_no":`, `,"sold_at":"`, `","amount":`}, `,"`
 	for _, d := range r.dimensions {
-		asJSON, before = append(asJSON, before+d.name+`_id":"`), `","`
+		braces, before = append(braces, before+d.name+`_id":"`), `","`
 	}
-	asJSON = append(asJSON, `"}`)
-	return file{name: name, rows: rows, row: func(line []byte, i int) []byte { return r.appendSale(line, asJSON, i, i*year/rows) }}
+	braces = append(braces, `"}`)
+	return file{name: name, rows: rows, row: func(line []byte, i int) []byte { return r.appendSale(line, braces, i, i*year/rows) }}
 }
 
 // runStream drains a topic. The rows named -start drain one that is all but empty, which shows what start-up costs.
 func runStream(ctx context.Context, a *arena) error {
 	r, many := newRetail(a.bench), a.scaled(2_000_000)
-	c := contest{title: fmt.Sprintf("stream: %s messages", count(many))}
+	c := contest{cell: "kafka", peers: []string{"flink"}, limit: "copy", title: fmt.Sprintf("kafka: %s messages", count(many))}
 	for _, size := range []struct {
 		suffix string
 		rows   int
@@ -100,5 +100,5 @@ func (r *report) rates(rows int, results []result) {
 			table = append(table, []string{label, fmt.Sprintf("%.2f", start), fmt.Sprintf("%.2f", rest), count(int(float64(rows) / rest))})
 		}
 	}
-	r.table("stream: start-up apart", []string{"", "start-up s", "the rest s", "rows a second"}, table)
+	r.table("kafka: start-up apart", []string{"", "start-up s", "the rest s", "rows a second"}, table)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -77,6 +78,46 @@ func (b *bench) createTopic(ctx context.Context, p *producer) error {
 	return err
 }
 
+func (b *bench) emptyTopic(ctx context.Context, t topic) error {
+	p, err := b.producer(t)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	return b.createTopic(ctx, p)
+}
+
+// drain writes a topic's values to a file, a line for each.
+func (b *bench) drain(ctx context.Context, t topic, path string) error {
+	p, err := b.producer(t)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	var lines []byte
+	p.AddConsumeTopics(t.name)
+	for left := p.held(ctx); left > 0; {
+		fetched := p.PollFetches(ctx)
+		if err := fetched.Err(); err != nil {
+			return err
+		}
+		fetched.EachRecord(func(r *kgo.Record) { lines = append(append(lines, r.Value...), '\n') })
+		left -= fetched.NumRecords()
+	}
+	return os.WriteFile(path, lines, 0o644)
+}
+
+// held counts the topic's messages. It is 0 if there is no such topic, or the broker cannot say.
+func (p *producer) held(ctx context.Context) (messages int) {
+	admin := kadm.NewClient(p.Client)
+	starts, startsErr := admin.ListStartOffsets(ctx, p.name)
+	ends, endsErr := admin.ListEndOffsets(ctx, p.name)
+	if errors.Join(startsErr, endsErr) == nil {
+		ends.Each(func(end kadm.ListedOffset) { messages += int(end.Offset - starts[p.name][end.Partition].Offset) })
+	}
+	return messages
+}
+
 // ensureTopic fills a topic, unless it holds all its messages already.
 func (b *bench) ensureTopic(ctx context.Context, t topic) error {
 	p, err := b.producer(t)
@@ -84,13 +125,7 @@ func (b *bench) ensureTopic(ctx context.Context, t topic) error {
 		return err
 	}
 	defer p.Close()
-	admin, held := kadm.NewClient(p.Client), 0
-	starts, startsErr := admin.ListStartOffsets(ctx, t.name)
-	ends, endsErr := admin.ListEndOffsets(ctx, t.name)
-	if errors.Join(startsErr, endsErr) == nil { // otherwise there is no such topic, or creating it will say what is wrong
-		ends.Each(func(end kadm.ListedOffset) { held += int(end.Offset - starts[t.name][end.Partition].Offset) })
-	}
-	if held == t.messages.rows {
+	if p.held(ctx) == t.messages.rows {
 		return nil
 	}
 	if err := b.createTopic(ctx, p); err != nil {

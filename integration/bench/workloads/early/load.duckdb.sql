@@ -1,5 +1,6 @@
 -- One read of the file: rows that find their member are staged as integers.
 SET preserve_insertion_order = false;
+{{template "hint" .}}
 BEGIN;
 
 CREATE TEMP TABLE keyed AS

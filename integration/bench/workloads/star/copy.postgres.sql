@@ -1,2 +1,2 @@
 -- The limit: the server takes in rows that are already keyed and encoded.
-\copy fact_sale FROM 'facts.bin' (FORMAT binary)
+\copy {{template "facts" .}} FROM 'facts.bin' (FORMAT binary)

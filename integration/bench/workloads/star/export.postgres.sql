@@ -1,3 +1,3 @@
 -- Takes the finished facts out again, for copy.postgres.sql.
-\copy fact_sale TO 'facts.bin' (FORMAT binary)
-TRUNCATE fact_sale;
+\copy {{template "facts" .}} TO 'facts.bin' (FORMAT binary)
+TRUNCATE {{template "facts" .}};

@@ -1,5 +1,6 @@
 -- Joining before staging probes the customers once, and stages integers in place of text.
 SET preserve_insertion_order = false;
+{{template "hint" .}}
 BEGIN;
 
 CREATE TEMP TABLE keyed AS
