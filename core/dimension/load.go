@@ -185,6 +185,7 @@ func (w *writer) Close() {
 }
 
 func (w *writer) Write(ctx context.Context, batches []*batch) (_ []stream.BadRow, err error) {
+	thinned := false
 	for _, b := range batches {
 		part := b.changes
 		if w.snapshot != nil {
@@ -192,14 +193,14 @@ func (w *writer) Write(ctx context.Context, batches []*batch) (_ []stream.BadRow
 				return nil, err
 			}
 		}
-		w.held = append(w.held, part)
+		w.held, thinned = append(w.held, part), thinned || len(part.list) < len(b.list)
 	}
 	// A snapshot's few differences are gathered, since each group costs a warehouse without indexes a scan.
 	rows, size := 0, 0
 	for _, part := range w.held {
 		rows, size = rows+len(part.list), size+column.Size(part.values...)
 	}
-	if w.snapshot != nil && rows < groupSize/2 && size < heldBytes {
+	if thinned && rows < groupSize/2 && size < heldBytes {
 		return nil, nil
 	}
 	return nil, w.applyHeld(ctx)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"time"
 
 	"github.com/starload/starload/core/ledger"
 	"github.com/starload/starload/sdk"
@@ -15,10 +14,6 @@ const (
 	groupRows  = 256 << 10
 	groupBytes = 64 << 20
 )
-
-// While a source has a backlog, a commit waits for its next load, so that many small ones share the cost. It waits no
-// longer than lingerEach for one, and lingerAll for all.
-const lingerEach, lingerAll = 10 * time.Millisecond, 500 * time.Millisecond
 
 // group is loads, or a part of one, that are held in memory.
 type group[B any] struct {
@@ -38,7 +33,6 @@ type committer[B any] struct {
 	ended, open group[B]
 	writer      Writer[B] // of the open load, once it has outgrown its group
 	inFlight    int64
-	waiting     time.Time // when the first of the ended loads ended
 }
 
 func commitAll[B any](ctx context.Context, f *feed, loader Loader[B], q *queue[B]) error {
@@ -76,13 +70,6 @@ func commitAll[B any](ctx context.Context, f *feed, loader Loader[B], q *queue[B
 // next returns the next event. If there is none yet, it first commits the loads that have ended.
 func (c *committer[B]) next(ctx context.Context, events <-chan event[B]) (e event[B], more bool, err error) {
 	if len(events) == 0 && len(c.ended.loads) > 0 {
-		if !c.hasCaughtUp.Load() && time.Since(c.waiting) < lingerAll {
-			select {
-			case e, more = <-events:
-				return e, more, nil
-			case <-time.After(lingerEach):
-			}
-		}
 		if err := c.commitEnded(ctx); err != nil {
 			return e, false, err
 		}
@@ -127,9 +114,6 @@ func (c *committer[B]) end(ctx context.Context, load *Load) error {
 	c.open, c.writer, last.loads = group[B]{}, nil, []*Load{load}
 	if writer != nil {
 		return c.commit(ctx, writer, last)
-	}
-	if len(c.ended.loads) == 0 {
-		c.waiting = time.Now()
 	}
 	c.ended.loads, c.ended.batches = append(c.ended.loads, load), append(c.ended.batches, last.batches...)
 	c.ended.rows, c.ended.size = c.ended.rows+last.rows, c.ended.size+last.size
