@@ -26,6 +26,8 @@ type contest struct {
 	// cell is its name in the matrix, if it is there. The first contender is then set beside the fastest of the peers, and the limit.
 	cell, limit string
 	peers       []string
+	// goal is the wanted ratio to the fastest peer, where that is not 2.
+	goal float64
 	// once is set where only memory is compared, which one round shows.
 	once bool
 	// then, if set, reports what follows from the results.

@@ -17,7 +17,7 @@ func runParquet(ctx context.Context, a *arena) error {
 		return contender{st, label, "parquet/read.sql " + starAnswer, r.sales}
 	}
 	return a.hold(ctx, contest{
-		cell: "star-parquet", peers: []string{"sql"},
+		cell: "star-parquet", peers: []string{"sql"}, goal: 3,
 		title: fmt.Sprintf("star-parquet: %s facts to a file, and their placeholders", count(r.sales)),
 		contenders: withUnhinted([]contender{
 			enter("starload", starload(starPipeline, "--set", toFile)),
@@ -53,7 +53,7 @@ func runEarly(ctx context.Context, a *arena) error {
 		return contender{&step{name: "early-" + label, from: tags, files: []file{scans}, program: p}, label, "early/answer.sql", scans.rows}
 	}
 	return a.hold(ctx, contest{
-		cell: "early", peers: []string{"sql"},
+		cell: "early", peers: []string{"sql"}, goal: 3,
 		title:      fmt.Sprintf("early: %s facts, and %s placeholders", count(scans.rows), count(values-known)),
 		contenders: withUnhinted([]contender{enter("starload", starload(pipeline)), enter("sql", handWritten("early/load.*.sql"))}),
 	})

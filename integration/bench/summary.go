@@ -27,6 +27,7 @@ type standing struct {
 type outcome struct {
 	Starload    float64
 	Peer, Limit rival
+	Goal        float64 // the wanted ratio to the peer
 }
 
 type rival struct {
@@ -36,8 +37,8 @@ type rival struct {
 
 func (o outcome) ratio(r rival) float64 { return r.Seconds / o.Starload }
 
-// Met reports whether Starload has twice the speed of the fastest peer, or is within a fifth of the limit's.
-func (o outcome) Met() bool { return o.ratio(o.Peer) >= 2 || o.ratio(o.Limit) >= 0.8 }
+// Met reports whether Starload is as far ahead of the fastest peer as wanted, or within a fifth of the limit's speed.
+func (o outcome) Met() bool { return o.ratio(o.Peer) >= o.Goal || o.ratio(o.Limit) >= 0.8 }
 
 // Ratio is that to the peer, or to the limit where there is none.
 func (o outcome) Ratio() float64 { return o.ratio(cmp.Or(o.Peer, o.Limit)) }
@@ -60,7 +61,7 @@ func (a *arena) record(c contest, results []result) error {
 	if c.cell == "" || len(a.contenders) > 0 || a.scale != 1 && !a.small {
 		return nil
 	}
-	o := outcome{Starload: median(results[0].seconds())}
+	o := outcome{Starload: median(results[0].seconds()), Goal: cmp.Or(c.goal, 2)}
 	for _, r := range results {
 		next := rival{r.label, median(r.seconds())}
 		if r.label == c.limit {

@@ -44,8 +44,15 @@ var roles = map[string]func(context.Context, sdk.Warehouse, sdk.Tx) error{
 			select {}
 		})
 	},
+	"querying": func(ctx context.Context, w sdk.Warehouse, _ sdk.Tx) error {
+		fmt.Println("querying")
+		return w.Query(ctx, slowQuery(os.Getpid()), discard)
+	},
 	"committing": commitInRounds,
 }
+
+// slowQuery names the process that sends it, so that it can be told from others on the server.
+func slowQuery(pid int) string { return fmt.Sprint("SELECT pg_sleep(600) -- ", pid) }
 
 // largeCommit is more than a DuckDB row group, so that it bypasses the write-ahead log.
 const largeCommit = 150_000

@@ -2,8 +2,8 @@ package warehouse_test
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
+	"os"
 	"syscall"
 	"testing"
 	"time"
@@ -113,22 +113,35 @@ func TestPostgresLeavesLocksWithALiveWorker(t *testing.T) {
 
 func TestPostgresDoesNotRunOnWithACancelledQuery(t *testing.T) {
 	t.Parallel()
-	p := postgresPlace(t)
-	w, slow := p.open(t), "SELECT pg_sleep(600) -- "+rand.Text()
-	running := "SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND query = '" + slow + "'"
+	w, slow := postgresPlace(t).open(t), slowQuery(os.Getpid())
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() { ended <- w.Query(ctx, slow, discard) }()
-	for query(t, w, running) != "1" {
-		time.Sleep(10 * time.Millisecond)
-	}
+	awaitRunning(t, w, slow, "1")
 	cancel()
 	if err := <-ended; !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
-	for deadline := time.Now().Add(time.Minute); query(t, w, running) != "0"; time.Sleep(10 * time.Millisecond) {
+	awaitRunning(t, w, slow, "0")
+}
+
+func TestPostgresDoesNotRunOnWithTheQueryOfAKilledProcess(t *testing.T) {
+	t.Parallel()
+	p := postgresPlace(t)
+	w, child := p.open(t), startChild(t, p, "querying", "querying")
+	slow := slowQuery(child.Process.Pid)
+	awaitRunning(t, w, slow, "1")
+	kill(t, child)
+	awaitRunning(t, w, slow, "0")
+}
+
+// awaitRunning waits until so many of the server's sessions are at a statement.
+func awaitRunning(t *testing.T, w sdk.Warehouse, sql, sessions string) {
+	t.Helper()
+	running := "SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND query = '" + sql + "'"
+	for deadline := time.Now().Add(time.Minute); query(t, w, running) != sessions; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatal("the server is still at it")
+			t.Fatalf("the server never had %s sessions at %s", sessions, sql)
 		}
 	}
 }
