@@ -63,8 +63,7 @@ func set(dimensions []string, settings ...string) (flags []string) {
 	return flags
 }
 
-// runDisk loads two large dimensions through disk, and then facts. The rows named -start load one fact, which shows
-// what is spent on getting the maps ready.
+// runDisk loads two large dimensions through disk, and then facts.
 func runDisk(ctx context.Context, a *arena) error {
 	members := a.scaled(30_000_000)
 	files, only := []file{membersFile("card", members), membersFile("device", members)}, []string{"--only", "card", "--only", "device"}
@@ -84,16 +83,11 @@ func runDisk(ctx context.Context, a *arena) error {
 	}}
 	facts := contest{title: fmt.Sprintf("disk: %s facts, spread evenly over them", count(members))}
 	for _, plugin := range []string{"memory", "disk"} {
-		for _, load := range []struct {
-			label string
-			rows  int
-		}{{plugin, members}, {plugin + "-start", 1}} {
-			st := &step{
-				name: "disk-" + load.label, from: loaded, files: []file{paymentsFile(load.rows, cardAndDevice, evenly(members))},
-				program: starload(twoDimensions, set(cardAndDevice, "key_map.plugin="+plugin)...),
-			}
-			facts.contenders = append(facts.contenders, contender{st, load.label, "keys/two.sql", load.rows})
+		st := &step{
+			name: "disk-" + plugin, from: loaded, files: []file{paymentsFile(members, cardAndDevice, evenly(members))},
+			program: starload(twoDimensions, set(cardAndDevice, "key_map.plugin="+plugin)...),
 		}
+		facts.contenders = append(facts.contenders, contender{st, plugin, "keys/two.sql", members})
 	}
 	return a.hold(ctx, dimensions, facts)
 }
@@ -148,9 +142,10 @@ func runReady(ctx context.Context, a *arena) error {
 	if err != nil {
 		return err
 	}
+	rows := a.scaled(200_000) // for a few facts, the warehouse would be asked only for their members
 	return a.hold(ctx, contest{
-		title:      fmt.Sprintf("ready: a new worker pins %s members, and loads one fact", count(c.members)),
-		contenders: []contender{c.entry("from-redis", 1, withRedis()), c.entry("from-warehouse", 1, starload(oneDimension))},
+		title:      fmt.Sprintf("ready: a new worker pins %s members, and loads %s facts", count(c.members), count(rows)),
+		contenders: []contender{c.entry("from-redis", rows, withRedis()), c.entry("from-warehouse", rows, starload(oneDimension))},
 	})
 }
 
