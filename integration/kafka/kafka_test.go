@@ -77,22 +77,25 @@ func (s sale) record() *kgo.Record {
 	return kgo.KeyStringRecord(strconv.Itoa(s.n), fmt.Sprintf(`{"n": %d, "customer": %d, "at": %d}`, s.n, s.customer, s.at))
 }
 
-// awaitLog waits until a run has logged a match of the pattern, and returns its submatches.
-func awaitLog(p *harness.Project, running *harness.Process, pattern string) (match []string) {
+// awaitLog waits until a run has logged a match of the pattern.
+func awaitLog(p *harness.Project, running *harness.Process, pattern string) {
 	p.T.Helper()
 	wanted := regexp.MustCompile(pattern)
-	watch(p, running, "the log has "+pattern, func() bool {
-		match = wanted.FindStringSubmatch(running.Log())
-		return match != nil
-	})
-	return match
+	watch(p, running, "the log has "+pattern, func() bool { return wanted.MatchString(running.Log()) })
 }
 
-// awaitMembers waits until a run's consumer group has settled with so many members.
+var groupInLog = regexp.MustCompile(`group=(\S+)\s`)
+
+// awaitMembers waits until a run's consumer group has settled with so many members. That is the last group in its log:
+// of workers that start together each makes one up, and all move to the one that is stored first.
 func awaitMembers(p *harness.Project, running *harness.Process, topic *harness.Topic, count int) {
 	p.T.Helper()
-	req := &kmsg.DescribeGroupsRequest{Groups: awaitLog(p, running, `group=(\S+)\s`)[1:]}
 	watch(p, running, fmt.Sprintf("the group has %d members", count), func() bool {
+		joined := groupInLog.FindAllStringSubmatch(running.Log(), -1)
+		if joined == nil {
+			return false
+		}
+		req := &kmsg.DescribeGroupsRequest{Groups: joined[len(joined)-1][1:]}
 		response, err := req.RequestWith(p.T.Context(), topic.Client)
 		return err == nil && response.Groups[0].State == "Stable" && len(response.Groups[0].Members) == count
 	})
